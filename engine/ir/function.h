@@ -1,0 +1,100 @@
+// The scalar functions that map and reduce nodes apply, and their properties.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "engine/ir/scalar.h"
+
+namespace sylvite {
+
+enum class Function : uint8_t {
+  none,
+  cast,
+  negate,
+  abs,
+  floor,
+  round,
+  sqrt,
+  exp,
+  log,
+  tanh,
+  erf,
+  logical_not,
+  add,
+  subtract,
+  multiply,
+  divide,
+  power,
+  minimum,
+  maximum,
+  equal,
+  less,
+  less_equal,
+  logical_and,
+  logical_or,
+  select,
+};
+
+/// The element types that a function takes.
+enum class Domain : uint8_t { any, number, real, boolean };
+
+struct FunctionTraits {
+  std::string_view name;
+  int arity;
+  Domain domain;
+  int cost;  ///< Roughly, in vector instructions.
+  bool commutes = false;
+  bool compares = false;
+};
+
+/// In the order of the enumeration.
+inline constexpr std::array<FunctionTraits, 25> function_table{{
+    {"none", 0, Domain::any, 0},
+    {"cast", 1, Domain::any, 2},
+    {"negate", 1, Domain::number, 1},
+    {"abs", 1, Domain::number, 1},
+    {"floor", 1, Domain::real, 1},
+    {"round", 1, Domain::real, 1},
+    {"sqrt", 1, Domain::real, 8},
+    {"exp", 1, Domain::real, 25},
+    {"log", 1, Domain::real, 30},
+    {"tanh", 1, Domain::real, 30},
+    {"erf", 1, Domain::real, 25},
+    {"not", 1, Domain::boolean, 1},
+    {"add", 2, Domain::number, 1, true},
+    {"subtract", 2, Domain::number, 1},
+    {"multiply", 2, Domain::number, 1, true},
+    {"divide", 2, Domain::number, 6},
+    {"power", 2, Domain::real, 150},
+    {"minimum", 2, Domain::any, 1},
+    {"maximum", 2, Domain::any, 1},
+    {"equal", 2, Domain::any, 1, true, true},
+    {"less", 2, Domain::number, 1, false, true},
+    {"less_equal", 2, Domain::number, 1, false, true},
+    {"and", 2, Domain::boolean, 1, true},
+    {"or", 2, Domain::boolean, 1, true},
+    {"select", 3, Domain::any, 1},
+}};
+
+constexpr const FunctionTraits& traits(Function function) { return function_table.at(static_cast<size_t>(function)); }
+constexpr std::string_view format_as(Function function) { return traits(function).name; }
+
+constexpr std::optional<Function> function_named(std::string_view name) {
+  for (size_t row = 1; row < function_table.size(); ++row) {
+    if (function_table[row].name == name) return static_cast<Function>(row);
+  }
+  return std::nullopt;
+}
+
+/// What reducing no elements gives, for the functions that can reduce.
+inline std::optional<Scalar> identity_of(Function function, Element element) {
+  if (function == Function::add) return Scalar::integer(element, 0);
+  if (function == Function::multiply) return Scalar::integer(element, 1);
+  if (function == Function::minimum) return Scalar::highest(element);
+  if (function == Function::maximum) return Scalar::lowest(element);
+  return std::nullopt;
+}
+
+}  // namespace sylvite

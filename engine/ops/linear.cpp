@@ -1,0 +1,98 @@
+#include "engine/ops/linear.h"
+
+#include "engine/ir/format.h"
+#include "engine/ops/control.h"
+#include "engine/ops/math.h"
+#include "engine/ops/shape.h"
+
+namespace sylvite {
+namespace {
+
+/// Gives an operand of a batched product its leading sizes, except those that are plainly 1, and its summed size.
+Value fit_operand(Value x, const Shape& batch, int64_t summed_axis, const Dim& depth) {
+  Shape shape = x.shape();
+  shape[x.axis(summed_axis)] = depth;
+  x = expect_shape(x, shape, "an operand of the matrix product");
+  for (size_t back = 1; back + 2 <= shape.size(); ++back) {
+    Dim& size = shape[shape.size() - 2 - back];
+    if (size != 1) size = batch[batch.size() - back];
+  }
+  return broadcast(x, shape);
+}
+
+/// Calls `multiply` on matrices, and takes out the axis that it added to a vector.
+Value on_matrices(Value a, Value b, const std::function<Value(Value, Value)>& multiply) {
+  if (a.rank() == 0 || b.rank() == 0) fail("cannot multiply {} by {} as matrices", a.type(), b.type());
+  const Value left = a.rank() == 1 ? unsqueeze(a, {0}) : a;
+  const Value right = b.rank() == 1 ? unsqueeze(b, {1}) : b;
+  Ints added;
+  if (a.rank() == 1) added.push_back(-2);
+  if (b.rank() == 1) added.push_back(-1);
+  return squeeze(multiply(left, right), added);
+}
+
+Value multiply_matrices(Value a, Value b) {
+  const Shape batch =
+      broadcast_shape({a.shape().begin(), a.shape().end() - 2}, {b.shape().begin(), b.shape().end() - 2});
+  const Dim depth = b.size(-2).is_constant() ? b.size(-2) : a.size(-1);
+  if (is_equal(a.size(-1), b.size(-2)) == 0) fail("cannot multiply {} by {} as matrices", a.type(), b.type());
+  const std::string letters = std::string("ABCDEFGHIJKLMNOP").substr(0, batch.size());
+  const auto own_letters = [&](Value x) { return letters.substr(letters.size() + 2 - x.rank()); };
+  const Value left = fit_operand(a, batch, -1, depth);
+  const Value right = fit_operand(b, batch, -2, depth);
+  return contract(left, right, formatted("{}mk,{}kn->{}mn", own_letters(a), own_letters(b), letters));
+}
+
+}  // namespace
+
+Value matmul(Value a, Value b) {
+  return composite("matmul", {a, b}, [&] { return on_matrices(a, b, multiply_matrices); });
+}
+
+Value integer_matmul(Value a, Value b, Value a_zero, Value b_zero) {
+  const auto multiply = [&](Value left, Value right) {
+    // (a - x)(b - y) = ab - x * sum(b) - (sum(a) - depth * x) * y, so the product itself stays 8 bits wide.
+    Graph& graph = left.graph();
+    const Dim depth = right.size(-2).is_constant() ? right.size(-2) : left.size(-1);
+    Value sums = multiply_matrices(left, right);
+    Value row_sums = reduce_sum(cast(left, Element::int32), {-1});
+    if (a_zero) {
+      const Value zero = cast(a_zero.rank() == 1 ? unsqueeze(a_zero, {1}) : a_zero, Element::int32);
+      // A product with ones, because a reduce would first need the weights as int32, which does not fold.
+      const Value ones = depth.is_constant()
+                             ? constant(graph, Tensor::of({1, depth.value()}, std::vector<uint8_t>(depth.value(), 1)))
+                             : full(graph, {1, depth}, Scalar::integer(Element::uint8, 1));
+      sums = sums - zero * multiply_matrices(ones, right);
+      row_sums = row_sums - dim_value(graph, depth, Element::int32) * zero;
+    }
+    return b_zero ? sums - row_sums * cast(b_zero, Element::int32) : sums;
+  };
+  return composite("integer_matmul", {a, b, a_zero, b_zero}, [&] { return on_matrices(a, b, multiply); });
+}
+
+Value quantize(Value x, Value scale, Value zero) {
+  // The cast saturates.
+  return composite("quantize", {x, scale, zero}, [&] {
+    return cast(round(cast(x, scale.element()) / scale) + cast(zero, scale.element()), zero.element());
+  });
+}
+
+Value dequantize(Value x, Value scale, Value zero) {
+  return composite("dequantize", {x, scale, zero}, [&] {
+    const Value wide = cast(x, Element::int32);
+    return cast(zero ? wide - cast(zero, Element::int32) : wide, scale.element()) * scale;
+  });
+}
+
+Values quantize_dynamically(Value x) {
+  return composite_values("quantize_dynamically", {x}, [&] {
+    const Ints axes = axis_range(0, x.rank());
+    const Value low = minimum(reshape(reduce_min(x, axes), {}), 0);
+    const Value high = maximum(reshape(reduce_max(x, axes), {}), 0);
+    const Value scale = select(equal(high, low), 1, (high - low) / 255);
+    const Value zero = cast(round(-(low / scale)), Element::uint8);
+    return Values{quantize(x, scale, zero), scale, zero};
+  });
+}
+
+}  // namespace sylvite

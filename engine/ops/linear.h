@@ -1,0 +1,22 @@
+// Matrix products, in floats and in 8-bit integers, and the conversions between the two.
+#pragma once
+
+#include "engine/ops/core.h"
+
+namespace sylvite {
+
+/// NumPy's `matmul`.
+Value matmul(Value a, Value b);
+
+/// `matmul(a - a_zero, b - b_zero)`, exactly, in int32. A zero point is optional; it is one number, or one for each
+/// row of `a` or column of `b`.
+Value integer_matmul(Value a, Value b, Value a_zero, Value b_zero);
+
+/// `scale` and `zero` broadcast against `x`. The result has the type of `zero`.
+Value quantize(Value x, Value scale, Value zero);
+/// `zero` is optional.
+Value dequantize(Value x, Value scale, Value zero);
+/// To uint8 over the range of `x` and 0. Gives the integers, the scale and the zero point.
+Values quantize_dynamically(Value x);
+
+}  // namespace sylvite

@@ -1,0 +1,159 @@
+#include "engine/ops/math.h"
+
+#include <numbers>
+
+#include "engine/ops/control.h"
+#include "engine/ops/shape.h"
+
+namespace sylvite {
+namespace {
+
+/// By squaring, one bit of the exponent at a time. A larger exponent overflows unless the base is -1, 0 or 1.
+Value integer_power(Value base, Value exponent) {
+  constexpr int exponent_bits = 6;
+  const Value size = abs(cast(exponent, Element::int64));
+  const Value odd = size - size / 2 * 2;
+  Value rest = minimum(size, odd + ((1 << exponent_bits) - 2));
+  Value result = scalar_like(base, 1);
+  for (int bit = 0; bit < exponent_bits; ++bit) {
+    const Value half = rest / 2;
+    result = select(equal(half * 2, rest), result, result * base);
+    base = base * base;
+    rest = half;
+  }
+  return select(less(exponent, 0), 1 / result, result);
+}
+
+/// exp(x) - 1 without cancellation near zero, for x up to 0.
+Value exp_minus_one(Value x) {
+  const Value half = tanh(x * 0.5);
+  return 2 * half / (1 - half);
+}
+
+}  // namespace
+
+Value ceil(Value x) { return -floor(-x); }
+
+Value sign(Value x) { return select(less(0, x), 1, select(less(x, 0), scalar_like(x, -1), x)); }
+
+Value clip(Value x, Operand low, Operand high) { return minimum(maximum(x, low), high); }
+
+Value pow(Value base, Value exponent) {
+  if (is_float(base.element())) return map(Function::power, {base, cast(exponent, base.element())});
+  if (!is_float(exponent.element())) return integer_power(base, exponent);
+  // A whole power that float64 computes just short of its integer must not be truncated to the one below.
+  const Value real = pow(cast(base, Element::float64), exponent);
+  return cast(select(less(abs(real - round(real)), abs(real) * 1e-13), round(real), real), base.element());
+}
+
+Value relu(Value x) {
+  return composite("relu", {x}, [&] { return maximum(x, 0); });
+}
+
+Value leaky_relu(Value x, Operand slope) {
+  const Value factor = slope.value ? slope.value : scalar_like(x, slope.number);
+  return composite("leaky_relu", {x, factor}, [&] { return select(less(x, 0), x * factor, x); });
+}
+
+Value elu(Value x, double alpha) {
+  const Value factor = scalar_like(x, alpha);
+  return composite("elu", {x, factor}, [&] { return select(less(x, 0), exp_minus_one(x) * factor, x); });
+}
+
+Value sigmoid(Value x) {
+  return composite("sigmoid", {x}, [&] { return 1 / (exp(-x) + 1); });
+}
+
+Value hard_sigmoid(Value x, double slope, double offset) {
+  const Values operands{x, scalar_like(x, slope), scalar_like(x, offset)};
+  return composite("hard_sigmoid", operands, [&] { return clip(x * operands[1] + operands[2], 0, 1); });
+}
+
+Value hard_swish(Value x) {
+  return composite("hard_swish", {x}, [&] { return x * hard_sigmoid(x, 1.0 / 6, 0.5); });
+}
+
+Value softplus(Value x) {
+  return composite("softplus", {x}, [&] {
+    // log(1 + small), with the rounding error of the sum put back.
+    const Value small = exp(-abs(x));
+    const Value sum = small + 1;
+    return maximum(x, 0) + (log(sum) + (small - (sum - 1)) / sum);
+  });
+}
+
+Value softsign(Value x) {
+  return composite("softsign", {x}, [&] { return x / (abs(x) + 1); });
+}
+
+Value gelu(Value x) {
+  return composite("gelu", {x}, [&] { return x * 0.5 * (erf(x * (std::numbers::sqrt2 / 2)) + 1); });
+}
+
+Value gelu_tanh(Value x) {
+  constexpr double scale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return composite("gelu_tanh", {x}, [&] { return x * 0.5 * (tanh((x + x * x * x * 0.044715) * scale) + 1); });
+}
+
+Value reduce_mean(Value x, const Ints& axes) {
+  Dim count = 1;
+  for (const int64_t axis : axes) count = count * x.size(axis);
+  return reduce_sum(x, axes) / dim_value(x.graph(), count, x.element());
+}
+
+Value softmax(Value x, const Ints& axes) {
+  const auto build = [&] {
+    // Subtracting the maximum keeps exp finite.
+    const Value weights = exp(x - reduce_max(x, axes));
+    return weights * (1 / reduce_sum(weights, axes));
+  };
+  return composite("softmax", {x}, build, {.axes = resolve_axes(x, axes)});
+}
+
+Value log_softmax(Value x, const Ints& axes) {
+  const auto build = [&] {
+    const Value shifted = x - reduce_max(x, axes);
+    return shifted - log(reduce_sum(exp(shifted), axes));
+  };
+  return composite("log_softmax", {x}, build, {.axes = resolve_axes(x, axes)});
+}
+
+Values standardize(Value x, const Ints& axes, double epsilon) {
+  // Two passes: the mean of squares minus the squared mean cancels when the mean is large.
+  const Value mean = reduce_mean(x, axes);
+  const Value centred = x - mean;
+  const Value reciprocal = 1 / sqrt(reduce_mean(centred * centred, axes) + epsilon);
+  return {centred * reciprocal, mean, reciprocal};
+}
+
+Values layer_norm(Value x, Value scale, Value bias, int64_t axis, double epsilon) {
+  const Ints axes = axis_range(x.axis(axis), x.rank());
+  const auto build = [&] {
+    Values results = standardize(x, axes, epsilon);
+    results[0] = bias ? results[0] * scale + bias : results[0] * scale;
+    return results;
+  };
+  return composite_values("layer_norm", {x, scale, bias}, build, {.axes = axes});
+}
+
+Value batch_norm(Value x, Value scale, Value bias, Value mean, Value variance, double epsilon) {
+  return composite("batch_norm", {x, scale, bias, mean, variance}, [&] {
+    const auto per_channel = [&](Value statistic) {
+      return along_axis(cast(statistic, x.element()), x, std::min<int64_t>(x.rank() - 1, 1));
+    };
+    const Value factor = per_channel(scale) / sqrt(per_channel(variance) + epsilon);
+    return x * factor + (per_channel(bias) - per_channel(mean) * factor);
+  });
+}
+
+Value instance_norm(Value x, Value scale, Value bias, double epsilon) {
+  return composite("instance_norm", {x, scale, bias}, [&] {
+    return standardize(x, axis_range(2, x.rank()), epsilon)[0] * along_axis(scale, x, 1) + along_axis(bias, x, 1);
+  });
+}
+
+Value along_axis(Value x, Value like, int64_t axis) {
+  return unsqueeze(x, axis_range(x.rank(), like.rank() - like.axis(axis)));
+}
+
+}  // namespace sylvite

@@ -1,0 +1,37 @@
+// Operators that move elements without computing: squeezing, slicing, splitting, padding and tiling.
+#pragma once
+
+#include "engine/ops/core.h"
+
+namespace sylvite {
+
+Value shape_of(Value x);
+/// A tensor that holds one number everywhere.
+Value full(Graph& graph, const Shape& shape, const Scalar& value);
+Value zeros(Graph& graph, const Type& type);
+
+Value squeeze(Value x, const Ints& axes);
+/// `axes` are positions in the result.
+Value unsqueeze(Value x, Ints axes);
+/// To a matrix whose rows are the axes before `axis`.
+Value flatten(Value x, int64_t axis);
+Value swap_axes(Value x, int64_t first, int64_t second);
+Value stack(const Values& pieces, int64_t axis);
+
+/// `count` elements from `start` along one axis.
+Value narrow(Value x, int64_t axis, const Dim& start, const Dim& count, int64_t step = 1);
+/// One position of an axis, which goes away.
+Value element_at(Value x, int64_t axis, const Dim& position);
+/// Python's `start:end:step`: negative positions count from the end, and both are clamped.
+Value slice_range(Value x, int64_t axis, const Dim& start, const Dim& end, int64_t step);
+Value flip(Value x, const Ints& axes);
+Values split(Value x, int64_t axis, const Shape& sizes);
+Value tile(Value x, const Shape& repeats);
+
+enum class Border : uint8_t { reflect, edge, wrap };
+
+/// A negative amount crops. `steps`, if given, also spreads the elements apart.
+Value pad(Value x, const Shape& before, const Shape& after, Operand fill, Ints steps = {});
+Value pad(Value x, const Shape& before, const Shape& after, Border border);
+
+}  // namespace sylvite

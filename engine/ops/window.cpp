@@ -1,0 +1,209 @@
+#include "engine/ops/window.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/ir/format.h"
+#include "engine/ops/control.h"
+#include "engine/ops/math.h"
+#include "engine/ops/shape.h"
+
+namespace sylvite {
+namespace {
+
+constexpr int64_t first_spatial = 2;
+
+/// How a window slides along one axis.
+struct Slide {
+  int64_t axis, stride, dilation;
+  Dim kernel, before, after;
+  Dim count = 0;     ///< Of positions.
+  Dim overhang = 0;  ///< How far the last window passes the padding.
+
+  [[nodiscard]] Dim reach() const { return (kernel - 1) * dilation + 1; }
+  void share_padding(const Dim& total, bool odd_at_end) {
+    before = odd_at_end ? floor_divide(total, 2) : total - floor_divide(total, 2);
+    after = total - before;
+  }
+};
+using Slides = std::vector<Slide>;
+
+template <typename List>
+List or_default(List list, size_t rank, int64_t value, std::string_view what) {
+  if (!list.empty() && list.size() != rank) fail("{} spatial axes cannot take the {} {}", rank, what, bracketed(list));
+  list.resize(rank, value);
+  return list;
+}
+
+Slides given_slides(Value x, const Shape& kernel, const Window& window) {
+  const size_t rank = kernel.size();
+  if (rank == 0 || x.rank() != first_spatial + std::ssize(kernel)) {
+    fail("the kernel {} does not fit {}", bracketed(kernel), x.type());
+  }
+  const Ints strides = or_default(window.strides, rank, 1, "strides");
+  const Ints dilations = or_default(window.dilations, rank, 1, "dilations");
+  const Shape before = or_default(window.before, rank, 0, "pads");
+  const Shape after = or_default(window.after, rank, 0, "pads");
+  Slides slides;
+  for (int64_t i = 0; i < std::ssize(kernel); ++i) {
+    if (strides[i] < 1 || dilations[i] < 1 || proves_at_most(kernel[i], 0)) {
+      fail("kernel sizes, strides and dilations must be positive");
+    }
+    slides.push_back({first_spatial + i, strides[i], dilations[i], kernel[i], before[i], after[i]});
+  }
+  return slides;
+}
+
+Slides place_windows(Value x, const Shape& kernel, const Window& window) {
+  Slides slides = given_slides(x, kernel, window);
+  for (Slide& slide : slides) {
+    const Dim& size = x.size(slide.axis);
+    if (window.padding != Padding::given) {
+      slide.count = ceil_divide(size, slide.stride);
+      slide.share_padding(maximum((slide.count - 1) * slide.stride + slide.reach() - size, 0),
+                          window.padding == Padding::same_upper);
+      continue;
+    }
+    const Dim room = slide.before + size + slide.after - slide.reach();
+    slide.count = (window.round_up ? ceil_divide(room, slide.stride) : floor_divide(room, slide.stride)) + 1;
+    if (window.round_up) {
+      // A last window that would start after the data is dropped.
+      slide.count = slide.count - is_less(slide.before + size - 1, (slide.count - 1) * slide.stride);
+      slide.overhang = maximum((slide.count - 1) * slide.stride - room, 0);
+    }
+    check(x.graph(), is_less(0, slide.count),
+          formatted("the window {} is larger than the padded input {}", bracketed(kernel), bracketed(x.shape())));
+  }
+  return slides;
+}
+
+/// The windows over `x`, with `fill` in the padding. Their axes come last.
+Value windows(Value x, const Slides& slides, double fill) {
+  Shape before(x.rank(), 0);
+  Shape after(x.rank(), 0);
+  Ints axes;
+  Ints strides;
+  Ints dilations;
+  Shape counts;
+  Shape kernel;
+  for (const Slide& slide : slides) {
+    before[slide.axis] = slide.before;
+    after[slide.axis] = slide.after + slide.overhang;
+    axes.push_back(slide.axis);
+    strides.push_back(slide.stride);
+    dilations.push_back(slide.dilation);
+    counts.push_back(slide.count);
+    kernel.push_back(slide.kernel);
+  }
+  return unfold(pad(x, before, after, fill), axes, counts, kernel, strides, dilations);
+}
+
+Value pool(Function function, Value x, const Slides& slides) {
+  const Ints axes = axis_range(x.rank(), x.rank() + std::ssize(slides));
+  const double fill = identity_of(function, x.element()).value().as_real();
+  return squeeze(reduce(function, windows(x, slides, fill), axes), axes);
+}
+
+/// Replaces `count` axes from `axis` on with others.
+Value regroup(Value x, int64_t axis, int64_t count, const Shape& sizes) {
+  Shape shape = x.shape();
+  shape.insert(shape.erase(shape.begin() + axis, shape.begin() + axis + count), sizes.begin(), sizes.end());
+  return reshape(x, shape);
+}
+
+Shape kernel_of(Value weights, int64_t groups) {
+  if (weights.rank() <= first_spatial || groups < 1 || weights.size(0).value() % groups != 0) {
+    fail("{} are not the weights of a convolution in {}", weights.type(), counted(groups, "group"));
+  }
+  return {weights.shape().begin() + first_spatial, weights.shape().end()};
+}
+
+Value convolve(Value x, Value weights, Value bias, const Window& window, int64_t groups) {
+  const Slides slides = place_windows(x, kernel_of(weights, groups), window);
+  const Dim inputs = weights.size(1);
+  const Dim outputs = floor_divide(weights.size(0), groups);
+  Shape shape = x.shape();
+  shape[1] = inputs * groups;
+  const Value patches = windows(expect_shape(x, shape, "the input of the convolution"), slides, 0);
+  const std::string places = std::string("stuvwxyz").substr(0, slides.size());
+  const std::string taps = std::string("STUVWXYZ").substr(0, slides.size());
+  const auto letters = [&](std::string_view left, std::string_view right, std::string_view result) {
+    return formatted("n{0}{3}{4},{1}{4}->n{2}{3}", left, right, result, places, taps);
+  };
+  Value y;
+  if (groups == 1) {
+    y = contract(patches, weights, letters("c", "mc", "m"));
+  } else if (inputs == 1 && outputs == 1) {
+    y = contract(patches, squeeze(weights, {1}), letters("c", "c", "c"));
+  } else {
+    const Value grouped = regroup(patches, 1, 1, {groups, inputs});
+    y = contract(grouped, regroup(weights, 0, 1, {groups, outputs}), letters("gc", "gmc", "gm"));
+    y = regroup(y, 1, 2, {weights.size(0)});
+  }
+  return bias ? y + along_axis(expect_shape(bias, {weights.size(0)}, "the bias"), y, 1) : y;
+}
+
+}  // namespace
+
+Value conv(Value x, Value weights, Value bias, const Window& window, int64_t groups) {
+  return composite("conv", {x, weights, bias}, [&] { return convolve(x, weights, bias, window, groups); },
+                   {.steps = window.strides, .dilations = window.dilations});
+}
+
+Value conv_transpose(Value x, Value weights, Value bias, const Window& window, int64_t groups, Shape extra,
+                     const Shape& sizes) {
+  // A convolution with the mirrored kernel, over the input spread out by the strides.
+  const auto build = [&] {
+    Slides slides = given_slides(x, kernel_of(weights, groups), window);
+    extra = or_default(extra, slides.size(), 0, "output padding");
+    if (!sizes.empty()) or_default(sizes, slides.size(), 0, "output shape");
+    Shape before(first_spatial, 0);
+    Shape after(first_spatial, 0);
+    Ints steps(first_spatial, 1);
+    for (Slide& slide : slides) {
+      const size_t i = slide.axis - first_spatial;
+      const Dim whole = (x.size(slide.axis) - 1) * slide.stride + slide.reach() + extra[i];
+      if (!sizes.empty() || window.padding != Padding::given) {
+        const Dim wanted = sizes.empty() ? x.size(slide.axis) * slide.stride : sizes[i];
+        slide.share_padding(maximum(whole - wanted, 0), window.padding == Padding::same_upper);
+        slide.after = whole - wanted - slide.before;
+      }
+      before.push_back(slide.reach() - 1 - slide.before);
+      after.push_back(slide.reach() - 1 - slide.after + extra[i]);
+      steps.push_back(slide.stride);
+    }
+    const Value by_group = regroup(weights, 0, 1, {groups, floor_divide(weights.size(0), groups)});
+    const Value swapped = regroup(swap_axes(by_group, 1, 2), 0, 2, {weights.size(1) * groups});
+    const Value mirrored = flip(swapped, axis_range(first_spatial, weights.rank()));
+    return convolve(pad(x, before, after, 0, steps), mirrored, bias, {.dilations = window.dilations}, groups);
+  };
+  return composite("conv_transpose", {x, weights, bias}, build,
+                   {.steps = window.strides, .dilations = window.dilations});
+}
+
+Value max_pool(Value x, const Shape& kernel, const Window& window) {
+  return composite("max_pool", {x}, [&] { return pool(Function::maximum, x, place_windows(x, kernel, window)); },
+                   {.steps = window.strides, .dilations = window.dilations, .shape = kernel});
+}
+
+Value average_pool(Value x, const Shape& kernel, const Window& window, bool count_padding) {
+  const auto build = [&] {
+    const Slides slides = place_windows(x, kernel, window);
+    // The number of elements in each window, as a product over the axes. An overhang never counts.
+    Value count = scalar_like(x, 1);
+    for (Slide slide : slides) {
+      Shape line(x.rank(), 1);
+      line[slide.axis] = x.size(slide.axis);
+      if (count_padding)
+        line[slide.axis] = line[slide.axis] + std::exchange(slide.before, 0) + std::exchange(slide.after, 0);
+      const bool is_whole = slide.before == 0 && slide.after == 0 && slide.overhang == 0;
+      count = count * (is_whole ? dim_value(x.graph(), slide.kernel, x.element())
+                                : pool(Function::add, broadcast(scalar_like(x, 1), line), {slide}));
+    }
+    return pool(Function::add, x, slides) / count;
+  };
+  return composite("average_pool", {x}, build,
+                   {.steps = window.strides, .dilations = window.dilations, .shape = kernel});
+}
+
+}  // namespace sylvite

@@ -1,0 +1,32 @@
+// Convolution and pooling, over tensors whose axes are batch, channels and then any number of spatial ones.
+#pragma once
+
+#include "engine/ops/core.h"
+
+namespace sylvite {
+
+/// `same` pads so that a stride of 1 keeps the size; an odd pad goes at the end (upper) or the start (lower).
+enum class Padding : uint8_t { given, same_upper, same_lower };
+
+/// Each list has an entry for each spatial axis, or is empty for the default.
+struct Window {
+  Ints strides{};
+  Ints dilations{};
+  Shape before{};
+  Shape after{};
+  Padding padding = Padding::given;
+  bool round_up = false;  ///< For pooling: keep a last window that hangs over the end.
+};
+
+/// `weights` is [output channels, input channels / groups, kernel...]. `bias` is optional.
+Value conv(Value x, Value weights, Value bias, const Window& window = {}, int64_t groups = 1);
+
+/// `weights` is [input channels, output channels / groups, kernel...]. `extra` lengthens the result at the end of
+/// each axis. `sizes`, if given, decides the padding.
+Value conv_transpose(Value x, Value weights, Value bias, const Window& window = {}, int64_t groups = 1,
+                     Shape extra = {}, const Shape& sizes = {});
+
+Value max_pool(Value x, const Shape& kernel, const Window& window = {});
+Value average_pool(Value x, const Shape& kernel, const Window& window = {}, bool count_padding = false);
+
+}  // namespace sylvite
