@@ -1,0 +1,23 @@
+// The ONNX importer.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "engine/passes/specialize.h"
+
+namespace sylvite::onnx {
+
+/// Fills `bytes` from `offset` on in the file that the model calls `location`, or throws an Error.
+using ReadExternal = std::function<void(const std::string& location, int64_t offset, std::span<std::byte> bytes)>;
+
+std::unique_ptr<Graph> import_model(std::string_view bytes, const Specialization& choices = {},
+                                    const ReadExternal& read_external = {});
+
+/// Whether a file that starts with these bytes stands in for one that Git LFS has not fetched.
+bool is_lfs_pointer(std::string_view start);
+
+/// In alphabetical order.
+std::vector<std::string> supported_operators();
+
+}  // namespace sylvite::onnx
