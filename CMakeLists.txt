@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(Sylvite VERSION ${version} LANGUAGES CXX)
+
+option(SYLVITE_TESTS "Build the GoogleTest suite" OFF)
+option(SYLVITE_BENCHMARKS "Build the Google Benchmark suite" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# The compiler's own speed gains nothing from -O3, and everyone who installs it waits for this build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# The evaluator defines each rounding, so the C++ compiler must not fuse any.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> -ffp-contract=off)
+
+if(EMSCRIPTEN)
+  add_compile_options(-fwasm-exceptions)
+  add_link_options(-fwasm-exceptions)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+else()
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  add_compile_options(-fno-semantic-interposition)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+endif()
+include(cmake/Libraries.cmake)
+
+file(GLOB engine_sources CONFIGURE_DEPENDS engine/*/*.cpp web/*.cpp)
+add_library(sylvite_engine STATIC ${engine_sources})
+target_include_directories(sylvite_engine PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(sylvite_engine PUBLIC sylvite_headers)
+
+if(NOT EMSCRIPTEN)
+  include(cmake/Native.cmake)
+endif()
+if(SYLVITE_TESTS OR SYLVITE_BENCHMARKS)
+  include(cmake/Tests.cmake)
+endif()

@@ -1,0 +1,149 @@
+#include "engine/plan/arrange.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace sylvite {
+namespace {
+
+using Kind = Term::Kind;
+
+// Packing at run time pays once each element is used this often.
+constexpr double least_reuse = 4;
+// In vector instructions: adding up the lanes of a row's accumulator.
+constexpr double cost_of_row_total = 8;
+// A tile's loads are shared between its rows or its columns.
+constexpr double share_of_tile_load = 0.3;
+
+double typical_stride(const Dim& address, const Loop& loop) {
+  const Dim at_zero = substitute(address, {{loop.name, 0}});
+  return std::abs(estimate(stride_of(address, loop.name).value_or(substitute(address, {{loop.name, 1}}) - at_zero)));
+}
+
+void sort_by_stride(Loops& loops, const Dim& address) {
+  std::ranges::stable_sort(loops, std::greater{}, [&](const Loop& loop) { return typical_stride(address, loop); });
+}
+
+/// The load that a reduction's loops should follow: the first that is not of a constant, which can be packed.
+const Term* leading_load(const Draft& draft, const Term& reduction) {
+  for (const Term& term : draft.kernel.terms) {
+    const auto inside = [&](const Loop& loop) { return depends_on(term.dim, loop.name); };
+    if (term.kind == Kind::load && !draft.memories[term.buffer].constant.is_defined() &&
+        std::ranges::any_of(reduction.loops, inside)) {
+      return &term;
+    }
+  }
+  return nullptr;
+}
+
+void order_loops(Draft& draft) {
+  Kernel& kernel = draft.kernel;
+  Nest nest = draft.nest();
+  nest.remove_divisions(kernel.loops);
+  for (Term& term : kernel.terms) {
+    nest.remove_divisions(term.loops);
+    if (const Term* load = leading_load(draft, term)) sort_by_stride(term.loops, load->dim);
+    nest.merge(term.loops);
+  }
+  // A scatter's order decides which of two updates to one place wins.
+  if (kernel.family != Family::scatter) sort_by_stride(kernel.loops, kernel.store().dim);
+  std::ranges::stable_partition(kernel.loops, [&](const Loop& loop) { return kernel.is_row_loop(loop.name); });
+  nest.merge(kernel.loops);
+}
+
+/// Whether there is one reduction, and each result has its own.
+bool can_tile(const Kernel& kernel) {
+  const std::vector<size_t> reductions = kernel.reductions();
+  const auto is_row_loop = [&](const Loop& loop) { return kernel.is_row_loop(loop.name); };
+  return reductions.size() == 1 && std::ranges::all_of(kernel.loops, is_row_loop);
+}
+
+/// Estimates vector instructions for each step of the kernel's innermost work, if `loop` is the vector loop.
+double cost_along(const Draft& draft, const Loop& loop, const Machine& machine) {
+  const Kernel& kernel = draft.kernel;
+  const double extent = std::max(estimate(loop.extent), 1.0);
+  const double lanes = extent / std::ceil(extent / static_cast<double>(machine.lanes));
+  const std::vector<size_t> reductions = kernel.reductions();
+  const Loops summed = can_tile(kernel) ? kernel.terms[reductions[0]].loops : Loops{};
+  const double depth = std::max(typical_count(extents_of(summed)), 1.0);
+  const bool is_summed = std::ranges::count(summed, loop) > 0;
+  const std::optional<size_t> packed = factor_to_pack(draft, loop);
+  double cost = is_summed ? cost_of_row_total * lanes / depth : 0;
+  for (size_t i = 0; i < kernel.terms.size(); ++i) {
+    const Term& term = kernel.terms[i];
+    double own = traits(term.function).cost;
+    if (term.kind == Kind::load || term.kind == Kind::store) {
+      const std::optional<Dim> stride = stride_of(term.dim, loop.name);
+      const bool is_indexed =
+          term.kind == Kind::load && !term.operands.empty() && kernel.varies(term.operands[0], loop.name);
+      own = i == packed || (!is_indexed && (stride == Dim(0) || stride == Dim(1))) ? 1 : lanes + 1;
+    }
+    const auto moves = [&](const Loop& inner) { return kernel.varies(i, inner.name); };
+    const bool is_inner = !summed.empty() && i <= reductions[0] && std::ranges::any_of(summed, moves);
+    if (is_inner && term.kind == Kind::load && packed && !is_summed) own *= share_of_tile_load;
+    cost += is_inner ? own : own * (is_summed ? lanes : 1) / depth;
+  }
+  return cost / lanes;
+}
+
+}  // namespace
+
+bool is_regular_constant(const Draft& draft, const Term& load) {
+  Loops loops = draft.kernel.loops;
+  for (const Term& term : draft.kernel.terms) loops.insert(loops.end(), term.loops.begin(), term.loops.end());
+  const auto is_fixed_loop = [&](const std::string& name) {
+    const auto loop = std::ranges::find(loops, name, &Loop::name);
+    return loop != loops.end() && loop->extent.is_constant() && stride_of(load.dim, name).has_value();
+  };
+  return draft.memories[load.buffer].constant.is_defined() &&
+         std::ranges::all_of(symbols_of({load.dim}), is_fixed_loop);
+}
+
+std::optional<size_t> factor_to_pack(const Draft& draft, const Loop& loop) {
+  const Kernel& kernel = draft.kernel;
+  const std::vector<size_t> reductions = kernel.reductions();
+  if (!can_tile(kernel) || kernel.terms[reductions[0]].operands.size() != 2) return std::nullopt;
+  const Term& product = kernel.terms[reductions[0]];
+  const bool is_summed = std::ranges::count(product.loops, loop) > 0;
+  for (const size_t side : {1, 0}) {
+    const size_t factor = product.operands[side];
+    const Term& load = kernel.terms[factor];
+    if (load.kind != Kind::load || !kernel.varies(factor, loop.name) || product.operands[0] == product.operands[1])
+      continue;
+    if (is_regular_constant(draft, load)) return factor;
+    double reuse = 1;
+    for (const Loop& other : kernel.loops) reuse *= depends_on(load.dim, other.name) ? 1 : estimate(other.extent);
+    const bool is_dense = stride_of(load.dim, loop.name) == Dim(1) && loop.extent.is_constant();
+    if (!is_summed && !is_dense && reuse >= least_reuse && !kernel.varies(product.operands[1 - side], loop.name))
+      return factor;
+  }
+  return std::nullopt;
+}
+
+void arrange(Draft& draft, const Machine& machine) {
+  order_loops(draft);
+  Kernel& kernel = draft.kernel;
+  if (kernel.family == Family::scatter) return;
+  const std::vector<size_t> reductions = kernel.reductions();
+  Loops candidates = kernel.loops;
+  std::erase_if(candidates, [&](const Loop& loop) { return kernel.is_row_loop(loop.name); });
+  kernel.family = reductions.empty() ? Family::map : Family::row;
+  const bool tiles = can_tile(kernel);
+  if (tiles) {
+    candidates = kernel.loops;
+    const Loops& summed = kernel.terms[reductions[0]].loops;
+    if (!summed.empty()) candidates.insert(candidates.begin(), summed.back());
+  }
+  double least = std::numeric_limits<double>::infinity();
+  for (const Loop& loop : candidates) {
+    const double cost = cost_along(draft, loop, machine);
+    if (cost > least) continue;
+    least = cost;
+    const bool is_own = std::ranges::count(kernel.loops, loop) > 0;
+    kernel.vector_loop = is_own ? loop.name : "";
+    if (tiles) kernel.family = is_own ? Family::tile : Family::row;
+  }
+}
+
+}  // namespace sylvite

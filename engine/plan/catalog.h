@@ -1,0 +1,26 @@
+// The plan's kernels, weights and buffers, with each kernel and each weight entered once.
+#pragma once
+
+#include <unordered_map>
+
+#include "engine/plan/draft.h"
+
+namespace sylvite {
+
+class Catalog {
+ public:
+  Catalog(Plan& plan, const Machine& machine) : plan_(plan), machine_(machine) {}
+
+  Pointer allocate(const Dim& bytes);
+  Pointer weight(const Tensor& tensor);
+  /// Finishes a draft, and appends the steps that run it.
+  void launch(Draft draft, Steps& steps);
+
+ private:
+  Plan& plan_;
+  const Machine& machine_;
+  std::unordered_map<std::string, size_t> kernels_;
+  std::unordered_multimap<size_t, size_t> weights_by_hash_;
+};
+
+}  // namespace sylvite

@@ -1,0 +1,102 @@
+#include "engine/plan/host_sizes.h"
+
+#include <algorithm>
+
+#include "engine/ir/format.h"
+
+namespace sylvite {
+namespace {
+
+struct CAlgebra {
+  const std::map<std::string, std::string>& names;
+  /// Gives a subexpression a place in the table; null inside loops, where products are not checked either.
+  std::function<std::string(const std::string&)> keep;
+
+  static std::string number(int64_t value) { return value == INT64_MIN ? "INT64_MIN" : std::to_string(value); }
+  [[nodiscard]] std::string symbol(const std::shared_ptr<const Dim::Atom>& atom) const { return names.at(atom->name); }
+  static std::string add(const std::string& a, const std::string& b) { return a + " + " + b; }
+  [[nodiscard]] std::string multiply(const std::string& a, const std::string& b) const {
+    return keep ? formatted("sylvite_multiply(&overflow, {}, {})", a, b) : a + " * " + b;
+  }
+  [[nodiscard]] std::string apply(Dim::Kind kind, const std::string& a, const std::string& b) const {
+    const std::string call = formatted("sylvite_{}({}, {})", name_of(kind), a, b);
+    return keep ? keep(call) : call;
+  }
+};
+
+}  // namespace
+
+HostSizes::HostSizes(const Plan& plan) : plan_(plan), slot_offsets_(plan.slot_count) {
+  for (const Port& input : plan.inputs) {
+    for (const Dim& size : input.type.shape) {
+      const std::optional<std::string> name = size.name();
+      if (!name || !names_.emplace(*name, formatted("sizes[{}]", count_)).second) continue;
+      symbols.push_back(*name);
+      ++count_;
+    }
+  }
+  for (const Port& input : plan.inputs) limited(product(input.type.shape) * byte_size(input.type.element));
+  for (const Dim& extent : plan.extents) limited(extent);
+
+  Ints fixed_bytes(plan.slot_count);
+  std::vector<std::set<std::string>> varying_bytes(plan.slot_count);
+  for (size_t buffer = 0; buffer < plan.buffers.size(); ++buffer) {
+    const Dim& bytes = plan.buffers[buffer];
+    const size_t slot = plan.slot_of_buffer[buffer];
+    if (bytes.is_constant()) fixed_bytes[slot] = std::max(fixed_bytes[slot], bytes.value());
+    if (!bytes.is_constant()) varying_bytes[slot].insert(limited(bytes));
+  }
+  // Slots of fixed size come first, so that their offsets are numbers.
+  int64_t fixed_end = 0;
+  for (size_t slot = 0; slot < plan.slot_count; ++slot) {
+    if (!varying_bytes[slot].empty()) continue;
+    slot_offsets_[slot] = std::to_string(fixed_end);
+    fixed_end += ceil_divide(fixed_bytes[slot], alignment).value() * alignment;
+  }
+  arena_bytes_ = std::to_string(fixed_end);
+  for (size_t slot = 0; slot < plan.slot_count; ++slot) {
+    if (varying_bytes[slot].empty()) continue;
+    std::string bytes = std::to_string(fixed_bytes[slot]);
+    for (const std::string& other : varying_bytes[slot]) bytes = derive(formatted("sylvite_max({}, {})", bytes, other));
+    slot_offsets_[slot] = arena_bytes_;
+    arena_bytes_ = derive(formatted("{} + sylvite_align({})", arena_bytes_, bytes));
+  }
+}
+
+std::string HostSizes::derive(const std::string& expression) {
+  const auto [entry, is_new] = derived_.emplace(expression, formatted("sizes[{}]", count_));
+  if (is_new) {
+    statements_ += formatted("  {} = {};\n", entry->second, expression);
+    ++count_;
+  }
+  return entry->second;
+}
+
+std::string HostSizes::limited(const Dim& dim) {
+  std::string name = (*this)(dim);
+  if (limited_.insert(name).second && !proves_at_most(dim, size_limit)) {
+    statements_ += formatted("  overflow |= {} > INT32_MAX;\n", name);
+  }
+  return name;
+}
+
+std::string HostSizes::operator()(const Dim& dim) {
+  const auto is_counter = [&](const std::string& name) { return counters_.contains(name); };
+  if (dim.is_constant()) return CAlgebra::number(dim.value());
+  if (std::ranges::any_of(symbols_of({dim}), is_counter)) return "(" + dim.interpret(CAlgebra{names_, {}}) + ")";
+  const std::string expression = dim.interpret(CAlgebra{names_, [&](const std::string& part) { return derive(part); }});
+  return dim.as_atom() != nullptr ? expression : derive(expression);
+}
+
+std::string HostSizes::counter(const std::string& symbol) {
+  counters_.insert(symbol);
+  return names_.emplace(symbol, formatted("trip{}", counters_.size())).first->second;
+}
+
+std::string HostSizes::measure() const {
+  return formatted(
+      "static int64_t measure(int64_t* sizes) {{\n  bool overflow = false;\n{}  return overflow ? -1 : {};\n}}\n",
+      statements_, arena_bytes_);
+}
+
+}  // namespace sylvite

@@ -1,0 +1,43 @@
+// The sizes of a host program. Each formula is worked out once for each new set of input sizes, and kept in a table.
+#pragma once
+
+#include "engine/plan/plan.h"
+
+namespace sylvite {
+
+class HostSizes {
+ public:
+  /// Lays out the arena too.
+  explicit HostSizes(const Plan& plan);
+
+  /// A C expression for the dim, valid inside `run`.
+  std::string operator()(const Dim& dim);
+  /// The same for where a buffer starts in the arena.
+  [[nodiscard]] const std::string& offset_of(size_t buffer) const {
+    return slot_offsets_[plan_.slot_of_buffer[buffer]];
+  }
+  /// The C variable that counts a loop's trips.
+  std::string counter(const std::string& symbol);
+
+  /// The definition of `measure`, for the dims asked for so far.
+  [[nodiscard]] std::string measure() const;
+  [[nodiscard]] size_t count() const { return count_; }
+
+  std::vector<std::string> symbols;  ///< In the order in which the inputs first have them.
+
+ private:
+  std::string derive(const std::string& expression);
+  std::string limited(const Dim& dim);
+
+  const Plan& plan_;
+  size_t count_ = 0;
+  std::map<std::string, std::string> names_;  ///< Of symbols and counters, in C.
+  std::map<std::string, std::string> derived_;
+  std::set<std::string> counters_;
+  std::set<std::string> limited_;
+  std::vector<std::string> slot_offsets_;
+  std::string statements_;
+  std::string arena_bytes_;
+};
+
+}  // namespace sylvite

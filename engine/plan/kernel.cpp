@@ -1,0 +1,58 @@
+#include "engine/plan/kernel.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "engine/ir/text.h"
+
+namespace sylvite {
+
+using nlohmann::json;
+
+// nlohmann/json finds these by argument-dependent lookup.
+// NOLINTBEGIN(misc-use-internal-linkage)
+void to_json(json& out, const Dim& dim) { out = format_as(dim); }
+void from_json(const json& in, Dim& dim) { dim = parse_dim(in.get<std::string>()); }
+void to_json(json& out, const Scalar& scalar) { out = {scalar.element(), scalar.bits()}; }
+void from_json(const json& in, Scalar& scalar) {
+  scalar = reinterpret(Scalar::integer(Element::uint64, in.at(1).get<int64_t>()), in.at(0).get<Element>());
+}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop, name, extent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, kind, element, operands, function, buffer, dim, number, loops)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, loops, terms, family, vector_loop, panel, dot, buffer_count, size_count)
+// NOLINTEND(misc-use-internal-linkage)
+
+std::string serialize(const Kernel& kernel) { return json(kernel).dump(); }
+Kernel deserialize_kernel(std::string_view text) { return json::parse(text).get<Kernel>(); }
+
+bool Kernel::varies(size_t term, const std::string& loop) const {
+  std::vector<bool> feeds(term + 1);
+  feeds[term] = true;
+  for (size_t i = term + 1; i-- > 0;) {
+    if (!feeds[i]) continue;
+    if (depends_on(terms[i].dim, loop)) return true;
+    for (const size_t operand : terms[i].operands) feeds[operand] = true;
+  }
+  return false;
+}
+
+std::vector<size_t> Kernel::reductions() const {
+  std::vector<size_t> found;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    if (terms[i].kind == Term::Kind::reduce) found.push_back(i);
+  }
+  return found;
+}
+
+bool Kernel::is_row_loop(const std::string& loop) const {
+  return std::ranges::any_of(reductions(), [&](size_t term) { return varies(term, loop); });
+}
+
+const Loop& Kernel::loop(const std::string& name) const { return *std::ranges::find(loops, name, &Loop::name); }
+
+std::string_view format_as(Family family) {
+  static constexpr std::array names{"map", "row", "tile", "scatter"};
+  return names.at(static_cast<size_t>(family));
+}
+
+}  // namespace sylvite

@@ -1,0 +1,75 @@
+#include "engine/plan/memory.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace sylvite {
+namespace {
+
+constexpr size_t never = std::numeric_limits<size_t>::max();
+
+struct Lifetime {
+  size_t first = never;
+  size_t last = 0;
+};
+
+struct Liveness {
+  std::vector<Lifetime> lifetimes;
+  std::vector<size_t> touched{};
+  size_t now = 0;
+
+  void touch(const Pointer& pointer) {
+    if (pointer.space != Pointer::Space::arena) return;
+    Lifetime& lifetime = lifetimes[pointer.index];
+    lifetime = {std::min(lifetime.first, now), now};
+    touched.push_back(pointer.index);
+  }
+
+  void visit(const Steps& steps) {
+    for (const Step& step : steps) {
+      const size_t start = ++now;
+      const size_t touched_before = touched.size();
+      for (const Pointer& pointer : step.pointers) touch(pointer);
+      for (const Steps& block : step.blocks) visit(block);
+      if (step.kind != Step::Kind::while_loop && step.kind != Step::Kind::repeat) continue;
+      // The next trip needs again whatever was there before the loop.
+      for (size_t i = touched_before; i < touched.size(); ++i) {
+        if (lifetimes[touched[i]].first <= start) lifetimes[touched[i]].last = now;
+      }
+    }
+  }
+};
+
+}  // namespace
+
+void assign_slots(Plan& plan) {
+  Liveness liveness{std::vector<Lifetime>(plan.buffers.size())};
+  liveness.visit(plan.steps);
+  ++liveness.now;
+  for (const Port& output : plan.outputs) liveness.touch(output.pointer);
+  const std::vector<Lifetime>& lifetimes = liveness.lifetimes;
+
+  std::vector<size_t> buffers(plan.buffers.size());
+  std::iota(buffers.begin(), buffers.end(), 0);
+  std::ranges::stable_sort(buffers, {}, [&](size_t buffer) { return lifetimes[buffer].first; });
+  using Slot = std::pair<double, size_t>;  // Its typical size and its number.
+  std::multimap<size_t, Slot> busy_until;
+  std::set<Slot> free;
+  plan.slot_of_buffer.resize(buffers.size());
+  for (const size_t buffer : buffers) {
+    for (; !busy_until.empty() && busy_until.begin()->first < lifetimes[buffer].first;
+         busy_until.erase(busy_until.begin())) {
+      free.insert(busy_until.begin()->second);
+    }
+    // The smallest free slot that fits, or else the largest, which grows.
+    const double bytes = estimate(plan.buffers[buffer]);
+    if (free.empty()) free.emplace(0, plan.slot_count++);
+    const auto fitting = free.lower_bound({bytes, 0});
+    const auto [size, slot] = free.extract(fitting != free.end() ? fitting : std::prev(fitting)).value();
+    plan.slot_of_buffer[buffer] = slot;
+    busy_until.emplace(lifetimes[buffer].last, Slot{std::max(size, bytes), slot});
+  }
+}
+
+}  // namespace sylvite

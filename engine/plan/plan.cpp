@@ -1,0 +1,277 @@
+// Turns a graph's regions into steps.
+#include "engine/plan/plan.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "engine/ir/format.h"
+#include "engine/ir/infer.h"
+#include "engine/ops/core.h"
+#include "engine/ops/fold.h"
+#include "engine/plan/catalog.h"
+#include "engine/plan/memory.h"
+#include "engine/rewrite/rule.h"
+
+namespace sylvite {
+namespace {
+
+using Kind = Step::Kind;
+using Placements = std::vector<Placement>;
+
+Dim bytes_of(const Type& type) { return product(type.shape) * byte_size(type.element); }
+
+Step copy_step(const Pointer& to, const Pointer& from, const Type& type) {
+  return {Kind::copy, {to, from}, {bytes_of(type)}};
+}
+
+/// The part of `whole` that starts at `start` and takes every `steps`-th element.
+Placement part_of(Placement whole, Element element, const Index& start, const Ints& steps = {}) {
+  whole.base.offset = whole.base.offset + address_of(start, whole.strides) * byte_size(element);
+  for (size_t axis = 0; axis < steps.size(); ++axis) whole.strides[axis] = whole.strides[axis] * steps[axis];
+  return whole;
+}
+
+bool spreads(const Node& pad) {
+  return std::ranges::any_of(pad.attributes.steps, [](int64_t step) { return step != 1; });
+}
+
+/// Stores 8-bit activations as the 16 bits that the dot-product instruction reads.
+Rule widen_activations() {
+  const Pattern a;
+  const Pattern b;
+  return {
+      "widen activations", Pattern::node(Op::contract, {a, b}),
+      [=](const Match& m) { return contract(cast(m[a], Element::int16), m[b], m.root.attributes().text); },
+      [=](const Match& m) { return byte_size(m[a].element()) == 1 && (m[a].is(Op::map) || m[a].is(Op::argument)); }};
+}
+
+class Planner {
+ public:
+  Planner(const Graph& graph, const Machine& machine)
+      : graph_(graph), layouts_(graph), storage_{choose_stored(graph, layouts_), {}}, catalog_(plan_, machine) {}
+
+  Plan plan() && {
+    for (const Value input : graph_.body.arguments) {
+      const Pointer pointer{Pointer::Space::input, plan_.inputs.size()};
+      plan_.inputs.push_back({graph_.input_names[pointer.index], input.type(), pointer});
+      storage_.placements[input] = {pointer, dense_strides(input.shape())};
+    }
+    const Placements outputs = row_major_buffers(types_of(graph_.body.results));
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      plan_.outputs.push_back({graph_.output_names[i], graph_.body.results[i].type(), outputs[i].base});
+    }
+    // A call works on copies of the parameters, so that one that fails changes nothing.
+    Steps commits;
+    for (const Parameter& parameter : graph_.parameters) {
+      const Type type = parameter.initial.type();
+      const Pointer kept{Pointer::Space::state, plan_.parameters.size()};
+      plan_.parameters.push_back(catalog_.weight(parameter.initial).index);
+      const Pointer working = (parameters_[parameter.name] = row_major_buffers({type})[0]).base;
+      plan_.steps.push_back(copy_step(working, kept, type));
+      commits.push_back(copy_step(kept, working, type));
+    }
+    lower(graph_.body, outputs, plan_.steps);
+    plan_.steps.insert(plan_.steps.end(), commits.begin(), commits.end());
+    assign_slots(plan_);
+    return std::move(plan_);
+  }
+
+ private:
+  Placements row_major_buffers(const std::vector<Type>& types) {
+    Placements places;
+    for (const Type& type : types) places.push_back({catalog_.allocate(bytes_of(type)), dense_strides(type.shape)});
+    return places;
+  }
+
+  void place(const Values& values, const Placements& places) {
+    for (size_t i = 0; i < values.size(); ++i) storage_.placements[values[i]] = places[i];
+  }
+
+  /// Where each operand of a concat or a pad goes.
+  [[nodiscard]] Placements piece_places(Node& node) const {
+    Placements places;
+    Dim start = 0;
+    for (const Value piece : node.operands) {
+      places.push_back(part_of(storage_.placements.at(node.result()), piece.element(),
+                               result_index(node, Index(piece.rank(), 0), start), node.attributes.steps));
+      if (node.op == Op::concat) start = start + piece.size(node.attributes.axes[0]);
+    }
+    return places;
+  }
+
+  /// Gives the region's stored values their places. One that would be copied into an output, a concat or a padded
+  /// tensor lives there from the start, if that suits its layout.
+  void place_values(const Region& region, const Placements& targets) {
+    ValueMap<Placement> offers;
+    const auto offer = [&](const Values& values, const Placements& places) {
+      for (size_t i = 0; i < values.size(); ++i) {
+        const int64_t axis = layouts_.innermost_axis(values[i]);
+        if (axis < 0 || places[i].strides[axis] == 1) offers.emplace(values[i], places[i]);
+      }
+    };
+    offer(region.results, targets);
+    for (Node* node : std::views::reverse(region.nodes)) {
+      const Value value = node->result();
+      const bool has_pieces = node->op == Op::concat || node->op == Op::pad;
+      if (!has_pieces && !storage_.stored.contains(value)) continue;
+      // A border is filled in runs, which needs a dense tensor.
+      const bool accepts = offers.contains(value) && node->op != Op::pad;
+      storage_.placements[value] =
+          accepts ? offers.at(value) : Placement{catalog_.allocate(bytes_of(value.type())), layouts_.strides(value)};
+      if (has_pieces && !spreads(*node)) offer(node->operands, piece_places(*node));
+    }
+  }
+
+  void store(Value value, const Placement& target, Steps& steps, bool compute = false) {
+    const auto found = storage_.placements.find(value);
+    const bool is_there = !compute && found != storage_.placements.end() && found->second == target;
+    if (!is_there && product(value.shape()) != 0) catalog_.launch(draft_store(storage_, value, target, compute), steps);
+  }
+
+  void store(const Values& values, const Placements& targets, Steps& steps) {
+    for (size_t i = 0; i < values.size(); ++i) store(values[i], targets[i], steps);
+  }
+
+  void fill_border(Node& pad, Steps& steps) const {
+    const Value value = pad.result();
+    const Placement& place = storage_.placements.at(value);
+    const auto fill = [&](const Dim& start, const Dim& run, const Dim& count, const Dim& stride) {
+      Pointer pointer = place.base;
+      pointer.offset = start * byte_size(value.element());
+      if (run == 0 || count == 0) return;
+      steps.push_back({.kind = Kind::fill,
+                       .pointers = {pointer},
+                       .sizes = {run, count, stride},
+                       .number = pad.attributes.tensor.at(0),
+                       .text = pad.origin});
+    };
+    if (spreads(pad)) return fill(0, product(value.shape()), 1, 0);
+    Dim count = 1;
+    for (const int64_t axis : layouts_.order(value)) {
+      const Dim& stride = place.strides[axis];
+      const Dim& before = pad.attributes.starts[axis];
+      const Dim end = before + pad.operands[0].size(axis);
+      fill(0, before * stride, count, value.size(axis) * stride);
+      fill(end * stride, (value.size(axis) - end) * stride, count, value.size(axis) * stride);
+      count = count * value.size(axis);
+    }
+  }
+
+  /// A step that tests a bool: on the host if it depends on sizes alone, otherwise after a kernel has stored it.
+  Step testing(Kind kind, Value condition, Steps& steps) {
+    if (const std::optional<Shape> known = known_dims(condition)) return {.kind = kind, .condition = known->at(0)};
+    const Placement place = row_major_buffers({condition.type()})[0];
+    store(condition, place, steps);
+    return {kind, {place.base}};
+  }
+
+  void lower_loop(Node& node, Steps& steps) {
+    const Region& body = node.regions[0];
+    const Placements results = row_major_buffers(node.types);
+    place(node.results(), results);
+    place(body.arguments, results);
+    store(node.operands, results, steps);
+    Step step{.kind = node.op == Op::repeat ? Kind::repeat : Kind::while_loop,
+              .sizes = node.attributes.shape,
+              .text = node.attributes.text,
+              .blocks = {{}}};
+    for (const Placement& result : results) step.pointers.push_back(result.base);
+    // The next values wait in buffers of their own until the body has read the old ones.
+    Placements targets = row_major_buffers(types_of(node.operands));
+    for (size_t i = targets.size(); i < results.size(); ++i) {
+      Placement& row = targets.emplace_back(part_of(results[i], node.types[i].element, {Dim::symbol(step.text)}));
+      row.strides.erase(row.strides.begin());
+    }
+    for (size_t i = 0; i < node.operands.size(); ++i) {
+      if (body.results[i] == body.arguments[i]) targets[i] = results[i];
+    }
+    lower(body, targets, step.blocks[0]);
+    for (size_t i = 0; i < node.operands.size(); ++i) {
+      if (targets[i] != results[i])
+        step.blocks[0].push_back(copy_step(results[i].base, targets[i].base, node.types[i]));
+    }
+    steps.push_back(std::move(step));
+  }
+
+  void lower(Node& node, Steps& steps) {
+    const Value value = node.result();
+    switch (node.op) {
+      case Op::pad: fill_border(node, steps); [[fallthrough]];
+      case Op::concat: return store(node.operands, piece_places(node), steps);
+      case Op::scatter:
+        place({value}, row_major_buffers(node.types));
+        store(node.operands[0], storage_.placements.at(value), steps);
+        if (product(node.operands[2].shape()) == 0) return;
+        return catalog_.launch(draft_scatter(storage_, node, storage_.placements.at(value)), steps);
+      case Op::read:
+        place({value}, row_major_buffers(node.types));
+        return steps.push_back(
+            copy_step(storage_.placements.at(value).base, parameters_.at(node.attributes.text).base, value.type()));
+      case Op::write: return store(node.operands[0], parameters_.at(node.attributes.text), steps);
+      case Op::check: {
+        if (node.operands[0].is(Op::dims)) return;  // Already done at the head of the region.
+        Step step = testing(Kind::check, node.operands[0], steps);
+        step.text = located(node, node.attributes.text);
+        return steps.push_back(std::move(step));
+      }
+      case Op::if_else: {
+        Step step = testing(Kind::if_else, node.operands[0], steps);
+        const Placements results = row_major_buffers(node.types);
+        place(node.results(), results);
+        for (const Region& branch : node.regions) lower(branch, results, step.blocks.emplace_back());
+        return steps.push_back(std::move(step));
+      }
+      case Op::while_loop:
+      case Op::repeat: return lower_loop(node, steps);
+      case Op::call: fail("the call {} has not been inlined", quote(node.attributes.text));
+      default:
+        if (storage_.stored.contains(value)) store(value, storage_.placements.at(value), steps, true);
+    }
+  }
+
+  /// Kernels write into their users' buffers, so all of a region's sizes are checked before its first kernel.
+  static void check_sizes(const Region& region, Steps& steps) {
+    std::unordered_set<std::string> checked{"1"};
+    const auto check = [&](const Dim& condition, const Node& node, const auto& message) {
+      if (!checked.insert(format_as(condition)).second) return;
+      steps.push_back({.kind = Kind::check, .condition = condition, .text = located(node, message())});
+    };
+    for (const Node* node : region.nodes) {
+      for (const Dim& condition : requirements(*node))
+        check(condition, *node, [&] { return describe_requirement(*node); });
+      if (node->op == Op::check && node->operands[0].is(Op::dims)) {
+        check(node->operands[0].attributes().values[0], *node, [&] { return node->attributes.text; });
+      }
+    }
+  }
+
+  void lower(const Region& region, const Placements& targets, Steps& steps) {
+    check_sizes(region, steps);
+    place_values(region, targets);
+    for (Node* node : region.nodes) lower(*node, steps);
+    store(region.results, targets, steps);
+  }
+
+  const Graph& graph_;
+  Layouts layouts_;
+  Storage storage_;
+  Plan plan_;
+  Catalog catalog_;
+  std::map<std::string, Placement> parameters_;
+};
+
+}  // namespace
+
+Plan make_plan(Graph& graph, const Machine& machine) {
+  if (machine.widens) rewrite(graph, {widen_activations()});
+  return Planner(graph, machine).plan();
+}
+
+void for_each_step(const Steps& steps, const std::function<void(const Step&)>& visit) {
+  for (const Step& step : steps) {
+    visit(step);
+    for (const Steps& block : step.blocks) for_each_step(block, visit);
+  }
+}
+
+}  // namespace sylvite

@@ -1,0 +1,84 @@
+// The plan: a graph turned into kernels, the steps that call them, and the memory that they use.
+#pragma once
+
+#include "engine/plan/kernel.h"
+
+namespace sylvite {
+
+/// What the planner must know of a target. All of a target's instruction sets share one weights file.
+struct Machine {
+  int64_t lanes;      ///< Floats in a vector.
+  int64_t panel;      ///< Columns of packed weights that lie together.
+  int64_t dot_depth;  ///< Neighbouring products that an integer dot-product instruction adds up.
+  bool widens;        ///< Whether that instruction takes 16-bit operands, so that activations are best stored so.
+};
+
+inline constexpr Machine wasm_machine{.lanes = 4, .panel = 8, .dot_depth = 2, .widens = true};
+// A panel's row is one cache line: a vector of AVX-512 or two of AVX2.
+inline constexpr Machine x86_machine{.lanes = 16, .panel = 16, .dot_depth = 4, .widens = false};
+
+/// Buffers and weights start on cache lines.
+inline constexpr int64_t alignment = 64;
+
+struct Pointer {
+  enum class Space : uint8_t { input, weights, state, arena };
+  Space space = Space::arena;
+  size_t index = 0;  ///< Of an input, a weight, a parameter or a buffer.
+  Dim offset = 0;    ///< In bytes.
+  friend bool operator==(const Pointer&, const Pointer&) = default;
+};
+
+struct Step {
+  enum class Kind : uint8_t {
+    kernel,      ///< `pointers` and `sizes` are its arguments.
+    copy,        ///< To the first pointer from the second, `sizes[0]` bytes.
+    fill,        ///< With `number`: `sizes` are the length of a run, the number of runs and their stride.
+    check,       ///< Fails with `text` unless the condition holds.
+    if_else,     ///< One of two blocks.
+    while_loop,  ///< Its block, while the condition holds.
+    repeat,      ///< Its block, `sizes[0]` times, counted by the symbol `text`.
+  };
+
+  Kind kind;
+  /// The condition of a check, a branch or a loop is the bool at the one pointer, or else `condition`.
+  std::vector<Pointer> pointers{};
+  Shape sizes{};
+  Dim condition = 1;  ///< Other steps are skipped when it is zero.
+  size_t kernel = 0;
+  Scalar number{};
+  std::string text{};  ///< By default, the nodes of the user's model that it computes.
+  double flops = 0;    ///< An estimate, for fixed sizes.
+  std::vector<std::vector<Step>> blocks{};
+};
+using Steps = std::vector<Step>;
+
+struct Port {
+  std::string name;
+  Type type;
+  Pointer pointer{};
+};
+
+struct Plan {
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Kernel> kernels;  ///< All different.
+  Steps steps;
+  std::vector<Tensor> weights;
+  std::vector<size_t> parameters;  ///< The weight that holds each one's first value.
+  Shape buffers;                   ///< Their sizes in bytes.
+  /// Buffers that are never live together share a slot of the arena.
+  std::vector<size_t> slot_of_buffer;
+  size_t slot_count = 0;
+  Shape extents;  ///< Loop extents with symbols, which a call must keep within `size_limit`.
+};
+
+/// The graph must have been optimised. It is rewritten further for the machine.
+Plan make_plan(Graph& graph, const Machine& machine);
+
+void for_each_step(const Steps& steps, const std::function<void(const Step&)>& visit);
+/// The steps, one to a line, for people.
+std::string describe(const Plan& plan);
+/// A step in a few words, such as "tile 49x512 over 3x1536".
+std::string summarize(const Plan& plan, const Step& step);
+
+}  // namespace sylvite

@@ -1,0 +1,123 @@
+// Checks a call's inputs and runs the program. It uses no C library, since the web has none.
+#include "instance.h"
+
+static const sylvite_program* const program = &sylvite_this_program;
+
+static void say(sylvite_instance* instance, const char* text) {
+  while (*text != 0 && instance->message_length + 1 < SYLVITE_MESSAGE_BYTES) {
+    instance->message[instance->message_length++] = *text++;
+  }
+  instance->message[instance->message_length] = 0;
+}
+
+static void say_number(sylvite_instance* instance, int64_t number) {
+  char digits[24];
+  char* first = &digits[sizeof digits - 1];
+  *first = 0;
+  uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+  do {
+    *--first = (char)('0' + (rest % 10));
+  } while ((rest /= 10) != 0);
+  if (number < 0) *--first = '-';
+  say(instance, first);
+}
+
+static void say_type(sylvite_instance* instance, int32_t type) {
+  static const char* const names[] = {
+      [SYLVITE_FLOAT32] = "float32", [SYLVITE_UINT8] = "uint8",  [SYLVITE_INT8] = "int8",
+      [SYLVITE_UINT16] = "uint16",   [SYLVITE_INT16] = "int16",  [SYLVITE_INT32] = "int32",
+      [SYLVITE_INT64] = "int64",     [SYLVITE_BOOL] = "bool",    [SYLVITE_FLOAT64] = "float64",
+      [SYLVITE_UINT32] = "uint32",   [SYLVITE_UINT64] = "uint64"};
+  say(instance, type > 0 && type <= SYLVITE_UINT64 && names[type] ? names[type] : "of an unknown type");
+}
+
+// Ends a message with the symbols that the inputs have fixed so far.
+static const char* say_symbols(sylvite_instance* instance, int32_t count) {
+  for (int32_t i = 0; i < count; ++i) {
+    say(instance, i == 0 ? ", where " : ", ");
+    say(instance, program->symbol_names[i]);
+    say(instance, " = ");
+    say_number(instance, instance->sizes[i]);
+  }
+  return instance->message;
+}
+
+// Symbols are numbered in the order in which inputs first have them, so those below `*bound` have their values.
+static bool bind_shape(sylvite_instance* instance, const sylvite_input* needed, const sylvite_tensor* given,
+                       int32_t* bound) {
+  if (given->rank != needed->rank) return false;
+  for (int32_t axis = 0; axis < needed->rank; ++axis) {
+    const int32_t dim = needed->dims[axis];
+    const int64_t size = given->dims[axis];
+    if (size < 0 || size > INT32_MAX) return false;
+    if (~dim == *bound) {
+      if (instance->sizes[*bound] != size) instance->arena_bytes = -1;
+      instance->sizes[(*bound)++] = size;
+    }
+    if (size != (dim >= 0 ? dim : instance->sizes[~dim])) return false;
+  }
+  return true;
+}
+
+static const char* refuse_input(sylvite_instance* instance, const sylvite_input* needed, const sylvite_tensor* given,
+                                int32_t bound) {
+  say(instance, "input ");
+  say(instance, needed->name);
+  if (given->type != needed->type) {
+    say(instance, " is ");
+    say_type(instance, given->type);
+    say(instance, "; the model needs ");
+    say_type(instance, needed->type);
+    return instance->message;
+  }
+  say(instance, " has shape [");
+  for (int32_t axis = 0; axis < given->rank; ++axis) {
+    say(instance, axis == 0 ? "" : ", ");
+    say_number(instance, given->dims[axis]);
+  }
+  say(instance, "]; the model needs ");
+  say(instance, needed->shape);
+  return say_symbols(instance, bound);
+}
+
+size_t sylvite_table_bytes(void) {
+  return (size_t)(sylvite_align(program->state_bytes) +
+                  sylvite_align((program->size_count + program->output_dim_count + 1) * (int64_t)sizeof(int64_t)));
+}
+
+const char* sylvite_start(sylvite_instance* instance, char* tables, const char* weights, int64_t weights_bytes) {
+  for (int64_t i = 0; i < sylvite_min(weights_bytes, SYLVITE_HEADER_BYTES); ++i) {
+    if (weights[i] != program->weights_header[i])
+      return "weights.bin is not the file that was compiled with this model";
+  }
+  if (weights_bytes != program->weights_bytes) return "weights.bin has the wrong size; it may be truncated";
+  instance->sizes = (int64_t*)(tables + sylvite_align(program->state_bytes));
+  instance->output_dims = instance->sizes + program->size_count;
+  instance->arena_bytes = -1;
+  instance->call = (sylvite_call){.weights = weights, .state = tables, .sizes = instance->sizes};
+  for (int32_t i = 0; i < program->symbol_count; ++i) instance->sizes[i] = 0;
+  program->reset(weights, tables);
+  return NULL;
+}
+
+const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs, sylvite_tensor* outputs) {
+  instance->message_length = 0;
+  int32_t bound = 0;
+  for (int32_t i = 0; i < program->input_count; ++i) {
+    const sylvite_input* needed = &program->inputs[i];
+    const int32_t bound_before = bound;
+    if (inputs[i].type != needed->type || !bind_shape(instance, needed, &inputs[i], &bound)) {
+      return refuse_input(instance, needed, &inputs[i], bound_before);
+    }
+  }
+  if (instance->arena_bytes < 0) instance->arena_bytes = program->measure(instance->sizes);
+  const char* failure = "a tensor would be over the limit of 2 GiB";
+  if (instance->arena_bytes >= 0) {
+    instance->call.inputs = inputs;
+    instance->call.arena = sylvite_reserve_arena(instance, instance->arena_bytes, inputs);
+    failure = instance->call.arena ? program->run(&instance->call, outputs, instance->output_dims) : "out of memory";
+  }
+  if (!failure) return NULL;
+  say(instance, failure);
+  return say_symbols(instance, bound);
+}

@@ -1,0 +1,121 @@
+// The C API of a model's shared library, on x86-64 Linux. model.h documents it.
+#include <cpuid.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "instance.h"
+
+// The compile driver defines SYLVITE_NAME.
+#define SYLVITE_JOIN(name, suffix) name##_##suffix
+#define SYLVITE_EXPAND(name, suffix) SYLVITE_JOIN(name, suffix)
+#define SYLVITE_PUBLIC(suffix) SYLVITE_EXPAND(SYLVITE_NAME, suffix)
+
+typedef struct arena {
+  char* start;
+  int64_t bytes;
+} arena;
+
+typedef struct model {
+  sylvite_instance instance;  // First, so that each can be cast to the other.
+  char* tables;
+  void* weights;
+  size_t weights_bytes;
+  // The second is used only once an output is passed back as an input, so that the call does not overwrite it.
+  arena arenas[2];
+} model;
+
+// The position in the driver's list of instruction sets (AVX2, AVX-512, VNNI), or -1.
+static int best_isa(void) {
+  unsigned a = 0;
+  unsigned b = 0;
+  unsigned c = 0;
+  unsigned d = 0;
+  const unsigned basics = bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C;
+  if (!__get_cpuid(1, &a, &b, &c, &d) || (c & basics) != basics || !__get_cpuid_count(7, 0, &a, &b, &c, &d)) return -1;
+  unsigned saved = 0;  // The registers that the operating system saves.
+  __asm__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+  const unsigned avx2 = bit_AVX2 | bit_BMI | bit_BMI2;
+  const unsigned avx512 = bit_AVX512F | bit_AVX512CD | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL;
+  if ((saved & 0x6) != 0x6 || (b & avx2) != avx2) return -1;
+  if ((saved & 0xE0) != 0xE0 || (b & avx512) != avx512) return 0;
+  const unsigned vnni = bit_AVX512VNNI | bit_AVX512VBMI | bit_AVX512VBMI2 | bit_AVX512BITALG;
+  return (c & vnni) == vnni ? 2 : 1;
+}
+
+static int chosen_isa(void) {
+  const char* const most = getenv("SYLVITE_MAX_ISA");
+  return (int)sylvite_min(best_isa(), most && *most >= '0' ? *most - '0' : INT32_MAX);
+}
+
+double sylvite_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return ((double)now.tv_sec * 1e3) + ((double)now.tv_nsec * 1e-6);
+}
+
+char* sylvite_reserve_arena(sylvite_instance* instance, int64_t bytes, const sylvite_tensor* inputs) {
+  model* const self = (model*)instance;
+  for (int32_t i = 0; i < sylvite_this_program.input_count; ++i) {
+    if ((uintptr_t)inputs[i].data - (uintptr_t)self->arenas[0].start < (uintptr_t)self->arenas[0].bytes) {
+      const arena holding_input = self->arenas[0];
+      self->arenas[0] = self->arenas[1];
+      self->arenas[1] = holding_input;
+      break;
+    }
+  }
+  arena* const current = &self->arenas[0];
+  if (current->bytes <= bytes) {
+    free(current->start);
+    current->bytes = sylvite_align(bytes + 1);
+    current->start = aligned_alloc(SYLVITE_ALIGNMENT, (size_t)current->bytes);
+    if (!current->start) current->bytes = 0;
+  }
+  return current->start;
+}
+
+static const char* map_weights(model* self, const char* path) {
+  const int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return "cannot open the weights file";
+  struct stat status;
+  void* const mapped =
+      fstat(file, &status) == 0 ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
+  close(file);
+  if (mapped == MAP_FAILED) return "cannot read the weights file";
+  self->weights = mapped;
+  self->weights_bytes = (size_t)status.st_size;
+  return NULL;
+}
+
+void SYLVITE_PUBLIC(destroy)(model* self) {
+  if (!self) return;
+  if (self->weights) munmap(self->weights, self->weights_bytes);
+  free(self->arenas[0].start);
+  free(self->arenas[1].start);
+  free(self->tables);
+  free(self);
+}
+
+const char* SYLVITE_PUBLIC(create)(const char* weights_path, model** result) {
+  *result = NULL;
+  const int isa = chosen_isa();
+  if (isa < 0) return "this processor lacks AVX2";
+  model* const self = calloc(1, sizeof(model));
+  if (self) self->tables = aligned_alloc(SYLVITE_ALIGNMENT, sylvite_table_bytes());
+  const char* failure = self && self->tables ? map_weights(self, weights_path) : "out of memory";
+  if (!failure) failure = sylvite_start(&self->instance, self->tables, self->weights, (int64_t)self->weights_bytes);
+  if (failure) {
+    SYLVITE_PUBLIC(destroy)(self);
+    return failure;
+  }
+  self->instance.call.isa = isa;
+  *result = self;
+  return NULL;
+}
+
+const char* SYLVITE_PUBLIC(run)(model* self, const sylvite_tensor* inputs, sylvite_tensor* outputs) {
+  return sylvite_run(&self->instance, inputs, outputs);
+}

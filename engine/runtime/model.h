@@ -1,0 +1,32 @@
+// The C API of one compiled model. It needs only libmodel.so and weights.bin.
+//
+// SYLVITE_SIGNATURE
+#ifndef SYLVITE_NAME_MODEL_H
+#define SYLVITE_NAME_MODEL_H
+
+#include "tensor.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { SYLVITE_NAME_input_count = SYLVITE_INPUT_COUNT, SYLVITE_NAME_output_count = SYLVITE_OUTPUT_COUNT };
+
+// One thread at a time may use an instance. Instances share the weights' memory.
+typedef struct SYLVITE_NAME_model SYLVITE_NAME_model;
+
+// Gives null, or a message that says what went wrong.
+const char* SYLVITE_NAME_create(const char* weights_path, SYLVITE_NAME_model** model);
+
+// Takes the inputs and fills in the outputs, in the order above. Gives null, or a message that says what went wrong.
+// The message, and the outputs' dims and data, belong to the model and last until its next call, which may take the
+// outputs as inputs.
+const char* SYLVITE_NAME_run(SYLVITE_NAME_model* model, const sylvite_tensor* inputs, sylvite_tensor* outputs);
+
+void SYLVITE_NAME_destroy(SYLVITE_NAME_model* model);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

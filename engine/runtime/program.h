@@ -1,0 +1,85 @@
+// What a model's generated program provides, and the helpers that it may use.
+#ifndef SYLVITE_PROGRAM_H
+#define SYLVITE_PROGRAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "tensor.h"
+
+typedef struct sylvite_input {
+  const char* name;  // With its quotes.
+  const char* shape;
+  int32_t type;
+  int32_t rank;
+  const int32_t* dims;  // A size, or the complement of a symbol's position in `sizes`.
+} sylvite_input;
+
+// What stays the same during a call.
+typedef struct sylvite_call {
+  const char* weights;
+  char* state;
+  char* arena;
+  const sylvite_tensor* inputs;
+  const int64_t* sizes;  // The symbols, then what `measure` derives from them.
+  int isa;               // Which version of each kernel runs.
+} sylvite_call;
+
+typedef struct sylvite_program {
+  int32_t input_count;
+  int32_t output_count;
+  int32_t symbol_count;
+  int32_t size_count;
+  int32_t output_dim_count;
+  const sylvite_input* inputs;
+  const char* const* symbol_names;
+  const char* weights_header;  // The first bytes of the weights file that goes with this program.
+  int64_t weights_bytes;
+  int64_t state_bytes;
+  // Derives the other sizes from the symbols. Gives the arena's bytes, or -1 if a tensor is over the limit.
+  int64_t (*measure)(int64_t* sizes);
+  void (*reset)(const char* weights, char* state);
+  // Gives null, or what went wrong.
+  const char* (*run)(const sylvite_call* call, sylvite_tensor* outputs, int64_t* output_dims);
+} sylvite_program;
+
+extern const sylvite_program sylvite_this_program;
+
+enum { SYLVITE_ALIGNMENT = 64, SYLVITE_HEADER_BYTES = 64 };
+
+// Milliseconds, for profiling builds.
+#ifdef __wasm__
+__attribute__((import_module("env"), import_name("sylvite_now")))
+#endif
+double sylvite_now(void);
+
+static inline int64_t sylvite_min(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t sylvite_max(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t sylvite_broadcast(int64_t a, int64_t b) { return a == 1 ? b : a; }
+static inline int64_t sylvite_align(int64_t bytes) { return (bytes + SYLVITE_ALIGNMENT - 1) & -SYLVITE_ALIGNMENT; }
+
+// Rounds down. Division by zero gives zero.
+static inline int64_t sylvite_div(int64_t a, int64_t b) {
+  if (b == 0 || b == -1) return a * b;
+  return (a / b) - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+// Products stay far enough inside 64 bits for their sums to fit too.
+static inline int64_t sylvite_multiply(bool* overflow, int64_t a, int64_t b) {
+  *overflow |= __builtin_fabs((double)a * (double)b) > 0x1p50;
+  return *overflow ? 0 : a * b;
+}
+
+#define SYLVITE_DEFINE_FILL(bits)                                                                                 \
+  __attribute__((noinline, unused)) static void sylvite_fill##bits(char* start, uint##bits##_t value, size_t run, \
+                                                                   size_t count, size_t stride) {                 \
+    for (uint##bits##_t* row = (uint##bits##_t*)start; count > 0; --count, row += stride) {                       \
+      for (size_t i = 0; i < run; ++i) row[i] = value;                                                            \
+    }                                                                                                             \
+  }
+SYLVITE_DEFINE_FILL(8)
+SYLVITE_DEFINE_FILL(16)
+SYLVITE_DEFINE_FILL(32)
+SYLVITE_DEFINE_FILL(64)
+
+#endif

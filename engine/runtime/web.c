@@ -1,0 +1,43 @@
+// The exports of a model's WebAssembly module. Memory holds, in order: the stack and data, the weights, the
+// instance's tables, the inputs of a call, and the arena. web/loader.js is the other side.
+#include "instance.h"
+
+#define SYLVITE_EXPORT(name) __attribute__((export_name(name)))
+
+enum { PAGE_BYTES = 65536 };
+
+extern char __heap_base;  // NOLINT(bugprone-reserved-identifier): the linker's name.
+
+static sylvite_instance the_instance;
+static size_t inputs_end;
+
+static char* aligned(size_t address) {
+  return (char*)(size_t)sylvite_align((int64_t)address);
+}  // NOLINT(performance-no-int-to-ptr)
+static char* tables(void) { return aligned((size_t)&__heap_base) + sylvite_align(sylvite_this_program.weights_bytes); }
+
+// Makes memory reach `bytes` past `start`. Gives the aligned start, or null.
+SYLVITE_EXPORT("reserve") char* sylvite_reserve(size_t start, double bytes) {
+  const int64_t pages = (sylvite_align((int64_t)start) + (int64_t)bytes + PAGE_BYTES - 1) / PAGE_BYTES;
+  const int64_t missing = pages - (int64_t)__builtin_wasm_memory_size(0);
+  if (pages > 65536 || (missing > 0 && __builtin_wasm_memory_grow(0, (size_t)missing) == SIZE_MAX)) return NULL;
+  return aligned(start);
+}
+
+char* sylvite_reserve_arena(sylvite_instance* instance, int64_t bytes, const sylvite_tensor* inputs) {
+  (void)instance;
+  (void)inputs;
+  return sylvite_reserve(inputs_end, (double)bytes);
+}
+
+SYLVITE_EXPORT("weights") char* sylvite_weights(void) { return aligned((size_t)&__heap_base); }
+SYLVITE_EXPORT("inputs") char* sylvite_inputs(void) { return tables() + sylvite_table_bytes(); }
+
+SYLVITE_EXPORT("start") const char* sylvite_web_start(size_t weights_bytes) {
+  return sylvite_start(&the_instance, tables(), sylvite_weights(), (int64_t)weights_bytes);
+}
+
+SYLVITE_EXPORT("run") const char* sylvite_web_run(const sylvite_tensor* inputs, sylvite_tensor* outputs, size_t end) {
+  inputs_end = end;
+  return sylvite_run(&the_instance, inputs, outputs);
+}

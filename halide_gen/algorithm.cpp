@@ -1,0 +1,160 @@
+#include "halide_gen/algorithm.h"
+
+#include <ranges>
+
+#include "engine/ir/compute.h"
+
+namespace sylvite::halide_gen {
+namespace {
+
+using Halide::Expr;
+using Kind = Term::Kind;
+
+/// Bools are bytes in memory.
+Halide::Type stored_type(Element element) {
+  return element == Element::boolean ? Halide::UInt(8) : halide_type(element);
+}
+
+/// The planner has clamped the index. This only tells bounds inference that it has bounds.
+Expr bounded(const Expr& offset) {
+  constexpr int far = 1 << 30;
+  return Halide::unsafe_promise_clamped(offset, -far, far);
+}
+
+struct DimAlgebra {
+  const Scope& loops;
+  const Scope& sizes;
+  Halide::Type type;
+
+  [[nodiscard]] Expr number(int64_t value) const { return Halide::Internal::make_const(type, value); }
+  [[nodiscard]] Expr symbol(const std::shared_ptr<const Dim::Atom>& atom) const {
+    return Halide::cast(type, (sizes.contains(atom->name) ? sizes : loops).at(atom->name));
+  }
+  static Expr add(const Expr& a, const Expr& b) { return a + b; }
+  static Expr multiply(const Expr& a, const Expr& b) { return a * b; }
+  static Expr apply(Dim::Kind kind, const Expr& a, const Expr& b) {
+    if (kind == Dim::Kind::floor_divide) return a / b;
+    if (kind == Dim::Kind::broadcast) return Halide::select(a == 1, b, a);
+    return kind == Dim::Kind::minimum ? Halide::min(a, b) : Halide::max(a, b);
+  }
+};
+
+}  // namespace
+
+Algorithm::Algorithm(const Kernel& planned, const Isa& target)
+    : kernel(planned), isa(target), inputs_(kernel.buffer_count) {
+  for (const Term& term : kernel.terms) {
+    if (term.kind != Kind::load) continue;
+    inputs_[term.buffer] = {stored_type(term.element), 1, buffer_name(term.buffer)};
+    arguments.emplace_back(inputs_[term.buffer]);
+  }
+  for (size_t i = 0; i < kernel.size_count; ++i) {
+    const Halide::Param<int64_t> size(size_name(i));
+    sizes_[size_name(i)] = size;
+    arguments.emplace_back(size);
+  }
+}
+
+Expr Algorithm::evaluate(const Dim& dim, const Scope& scope, const Halide::Type& type) const {
+  return dim.interpret(DimAlgebra{scope, sizes_, type});
+}
+
+Expr Algorithm::index(const Dim& dim, const Scope& scope) const { return evaluate(dim, scope, Halide::Int(32)); }
+
+Number Algorithm::number(size_t position, const Scope& scope, std::map<size_t, Number>& known) const {
+  if (const auto found = known.find(position); found != known.end()) return found->second;
+  const Term& term = kernel.terms[position];
+  if (term.kind == Kind::reduce) return Number(results.at(position));
+  std::vector<Number> operands;
+  for (const size_t operand : term.operands) operands.push_back(number(operand, scope, known));
+  const auto build = [&] {
+    if (term.kind == Kind::number) return Number(term.number);
+    if (term.kind == Kind::map) return compute<Number>(term.function, term.element, operands);
+    if (term.kind == Kind::size)
+      return elementary::cast(Number(evaluate(term.dim, scope, Halide::Int(64))), term.element);
+    const Expr address = index(term.dim, scope);
+    const Expr loaded = inputs_[term.buffer](operands.empty() ? address : address + bounded(operands[0].expr));
+    return elementary::cast(Number(loaded), term.element);
+  };
+  return known.emplace(position, build()).first->second;
+}
+
+Expr Algorithm::finish(const Number& number) const {
+  // Some of Halide's passes walk a shared subexpression once for each path to it.
+  return Halide::Internal::common_subexpression_elimination(resolve_multiply_adds(number.expr, isa.has_fma));
+}
+
+Expr Algorithm::value(size_t term, const Scope& scope) const {
+  std::map<size_t, Number> known;
+  return finish(number(term, scope, known));
+}
+
+Expr Algorithm::step(const Term& reduction, const Expr& total, const Scope& scope) const {
+  const auto factor = [&](size_t i) { return convert(Number(value(reduction.operands[i], scope)), reduction.element); };
+  if (reduction.operands.size() == 1) return join(reduction.function, total, factor(0).expr);
+  // Halide finds its dot-product instructions only in this plain form.
+  if (kernel.dot) return total + factor(0).expr * factor(1).expr;
+  return finish(multiply_add(factor(0), factor(1), Number(total)));
+}
+
+Expr Algorithm::join(Function function, const Expr& a, const Expr& b) const {
+  return finish(accumulate(function, Number(a), Number(b)));
+}
+
+Expr Algorithm::identity(const Term& reduction) {
+  return Number(identity_of(reduction.function, reduction.element).value()).expr;
+}
+
+Halide::RDom Algorithm::domain(const Loops& loops, Scope& scope) const {
+  Halide::Region region;
+  for (const Loop& loop : std::views::reverse(loops)) region.emplace_back(0, index(loop.extent));
+  if (region.empty()) region.emplace_back(0, 1);
+  Halide::RDom domain(region);
+  for (size_t i = 0; i < loops.size(); ++i) scope[loops[i].name] = domain[static_cast<int>(loops.size() - 1 - i)];
+  return domain;
+}
+
+std::vector<Halide::Var> Algorithm::variables(const Loops& loops) {
+  std::vector<Halide::Var> result;
+  for (const Loop& loop : std::views::reverse(loops)) result.emplace_back(loop.name);
+  return result;
+}
+
+Scope Algorithm::own_scope() const {
+  Scope scope;
+  for (const Loop& loop : kernel.loops) scope[loop.name] = Halide::Var(loop.name);
+  return scope;
+}
+
+int Algorithm::lanes() const { return isa.vector_bytes / static_cast<int>(sizeof(float)); }
+
+Halide::Func Algorithm::output() {
+  const Term& store = kernel.store();
+  Halide::Func result(buffer_name(0));
+  const std::vector<Halide::Var> axes = variables(kernel.loops);
+  result(axes) = Halide::cast(stored_type(store.element), value(store.operands[0], own_scope()));
+  for (int axis = 0; axis < std::ssize(axes); ++axis) {
+    const Loop& loop = kernel.loop(axes[axis].name());
+    result.output_buffer()
+        .dim(axis)
+        .set_bounds(0, index(loop.extent))
+        .set_stride(index(stride_of(store.dim, loop.name).value()));
+  }
+  return result;
+}
+
+Halide::Func Algorithm::scattered_output() {
+  const Term& store = kernel.store();
+  Halide::Func result(buffer_name(0));
+  result(Halide::Var("address")) = Halide::undef(stored_type(store.element));
+  Scope scope;
+  domain(kernel.loops, scope);
+  const Expr address = index(store.dim, scope) + bounded(value(store.operands[1], scope));
+  const Expr old = elementary::cast(Number(Expr(result(address))), store.element).expr;
+  result(address) =
+      Halide::cast(stored_type(store.element), join(store.function, old, value(store.operands[0], scope)));
+  result.output_buffer().dim(0).set_bounds(0, 1);
+  return result;
+}
+
+}  // namespace sylvite::halide_gen

@@ -1,0 +1,77 @@
+#include "halide_gen/compile.h"
+
+#include "halide_gen/schedule.h"
+
+namespace sylvite::halide_gen {
+namespace {
+
+namespace ir = Halide::Internal;
+using Halide::Expr;
+
+std::string pointer_name(const std::string& buffer) { return buffer + "_pointer"; }
+
+/// Replaces each halide_buffer_t with a bare pointer. The pipeline fixes the output's shape, and an input is flat and
+/// addressed from its pointer, in either direction.
+class UsePointers : public ir::IRMutator {
+  using IRMutator::visit;
+  ir::Stmt visit(const ir::AssertStmt* /*assertion*/) override { return ir::Evaluate::make(0); }
+  Expr visit(const ir::Call* call) override {
+    if (call->name == ir::Call::buffer_get_min) return 0;
+    if (call->name != ir::Call::buffer_get_host) return IRMutator::visit(call);
+    const std::string& buffer = call->args[0].as<ir::Variable>()->name;
+    return ir::Variable::make(Halide::Handle(), pointer_name(buffer.substr(0, buffer.find_first_of(".$"))));
+  }
+};
+
+Scheduled schedule(Algorithm& algorithm, Width width) {
+  switch (algorithm.kernel.family) {
+    case Family::map: return schedule_map(algorithm, width);
+    case Family::row: return schedule_row(algorithm, width);
+    case Family::tile: return schedule_tile(algorithm, width);
+    case Family::scatter: break;
+  }
+  return {algorithm.scattered_output()};
+}
+
+ir::Stmt lower(const Algorithm& algorithm, Halide::Func output, const Halide::Target& target) {
+  // Peeling a loop's last trip would double the code to save a `min`.
+  output.never_partition_all();
+  const Halide::Module module = Halide::Pipeline(output).compile_to_module(algorithm.arguments, "kernel", target);
+  return ir::simplify(UsePointers().mutate(module.get_function_by_name("kernel").body));
+}
+
+/// The schedule of this width, and the narrower ones for the sizes that it cannot take.
+ir::Stmt lower_from(Width width, const Kernel& kernel, const Isa& isa, const Halide::Target& target,
+                    const Expr& refused = {}) {
+  Algorithm algorithm(kernel, isa);
+  const Scheduled scheduled = schedule(algorithm, width);
+  const Expr condition = ir::simplify(scheduled.condition);
+  if (ir::is_const_one(condition)) return lower(algorithm, scheduled.output, target);
+  const ir::Stmt narrower = lower_from(static_cast<Width>(static_cast<int>(width) + 1), kernel, isa, target, condition);
+  if (refused.defined() && ir::equal(condition, refused)) return narrower;
+  return ir::IfThenElse::make(condition, lower(algorithm, scheduled.output, target), narrower);
+}
+
+}  // namespace
+
+void compile_kernel(const Kernel& kernel, const Isa& isa, const std::string& symbol, const std::string& path) {
+  const Halide::Target target(std::string(isa.halide_target) + "-no_runtime-no_asserts-no_bounds_query-strict_float");
+  std::vector<Halide::Argument> arguments;
+  const auto add_argument = [&](const std::string& name, const Halide::Type& type) {
+    arguments.emplace_back(name, Halide::Argument::InputScalar, type, 0, Halide::ArgumentEstimates{});
+  };
+  for (size_t i = 0; i < kernel.buffer_count; ++i) add_argument(pointer_name(buffer_name(i)), Halide::Handle());
+  for (size_t i = 0; i < kernel.size_count; ++i) add_argument(size_name(i), Halide::Int(64));
+
+  Halide::Module module(symbol, target);
+  module.set_any_strict_float(true);
+  module.append(
+      ir::LoweredFunc(symbol, arguments, lower_from(Width::full, kernel, isa, target), Halide::LinkageType::External));
+  using Output = Halide::OutputFileType;
+  module.compile({{path.ends_with(".stmt") ? Output::stmt
+                   : path.ends_with(".s")  ? Output::assembly
+                                           : Output::object,
+                   path}});
+}
+
+}  // namespace sylvite::halide_gen

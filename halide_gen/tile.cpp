@@ -1,0 +1,137 @@
+// The tile family: matrix products, convolutions, pooling. A tile of totals stays in registers for the whole
+// reduction, and the maps that follow are applied as it is stored.
+#include <algorithm>
+
+#include "halide_gen/tiling.h"
+
+namespace sylvite::halide_gen {
+namespace {
+
+using Halide::Func;
+using Halide::TailStrategy;
+using Halide::Var;
+using Order = std::vector<Halide::VarOrRVar>;
+
+// Weights larger than this do not stay in cache while the rows go by, so the rows go by for each panel instead...
+constexpr double cached_weight_bytes = 128 << 10;
+// ...in blocks that stay in cache themselves.
+constexpr int rows_in_block = 128;
+// An epilogue is unrolled over the tile up to this many instructions. A longer one loops over a copy on the stack.
+constexpr int most_unrolled_cost = 100;
+// A window's last loop is unrolled up to this length.
+constexpr int64_t most_unrolled_taps = 5;
+
+struct Names {
+  Var column;
+  Var row;
+  Var lane{"lane"};
+  Var vector{"vector"};
+  Var row_in_tile{"row_in_tile"};
+  Var block{"block"};
+};
+
+/// The factor that all the tile's rows share, if it is too large for the cache.
+std::optional<size_t> large_shared_factor(const Kernel& kernel, const Term& reduction, const Tile& tile) {
+  for (const size_t factor : reduction.operands) {
+    const double bytes = estimate(product(extents_of(reduction.loops)) * kernel.loop(kernel.vector_loop).extent) *
+                         byte_size(kernel.terms[factor].element);
+    const bool is_shared =
+        kernel.varies(factor, kernel.vector_loop) && (tile.rows == 1 || !kernel.varies(factor, tile.row_loop));
+    if (is_shared && bytes > cached_weight_bytes) return factor;
+  }
+  return std::nullopt;
+}
+
+/// The loops around a tile, innermost first.
+Order outer_loops(const Kernel& kernel, const Term& reduction, const Tile& tile) {
+  std::vector<Var> loops = Algorithm::variables(kernel.loops);
+  if (const std::optional<size_t> weights = large_shared_factor(kernel, reduction, tile)) {
+    std::ranges::stable_partition(loops, [&](const Var& loop) { return !kernel.varies(*weights, loop.name()); });
+  }
+  return {loops.begin(), loops.end()};
+}
+
+/// Unrolls a stage over the tile, inside the `summed` loops.
+void fill_registers(Halide::Stage stage, const Names& names, const Tile& tile, const Order& summed) {
+  Order order{names.lane, names.column};
+  if (tile.rows > 1) order.emplace_back(names.row);
+  order.insert(order.end(), summed.begin(), summed.end());
+  stage.split(names.column, names.column, names.lane, tile.lanes, TailStrategy::RoundUp)
+      .reorder(order)
+      .unroll(names.column);
+  if (tile.lanes > 1) stage.vectorize(names.lane);
+  if (tile.rows > 1) stage.unroll(names.row);
+}
+
+void compute_in_tile(Func stage, const Halide::LoopLevel& level, const Names& names, const Tile& tile) {
+  stage.compute_at(level).store_in(Halide::MemoryType::Stack).bound_extent(names.column, tile.columns());
+  if (tile.rows > 1) stage.bound_extent(names.row, tile.rows);
+  fill_registers(stage, names, tile, {});
+}
+
+}  // namespace
+
+Scheduled schedule_tile(Algorithm& algorithm, Width width) {
+  const Kernel& kernel = algorithm.kernel;
+  const size_t position = kernel.reductions()[0];
+  const Term& reduction = kernel.terms[position];
+  const Tile tile = choose_tile(algorithm, width);
+  const Dim& columns = kernel.loop(kernel.vector_loop).extent;
+  // A panel cannot shift, so the padding of the last one is computed and not stored.
+  const bool has_tail = kernel.panel != 0 && floor_divide(columns, tile.columns()) * tile.columns() != columns;
+  const bool is_staged = has_tail || cost_from(kernel, position + 1) * tile.rows * tile.vectors > most_unrolled_cost;
+
+  const std::vector<Var> axes = Algorithm::variables(kernel.loops);
+  Scope scope = algorithm.own_scope();
+  const Halide::RDom summed = algorithm.domain(reduction.loops, scope);
+  Func totals("totals");
+  totals(axes) = Algorithm::identity(reduction);
+  totals(axes) = algorithm.step(reduction, totals(axes), scope);
+  Func staged("staged");
+  staged(axes) = totals(axes);
+  algorithm.results[position] = (is_staged ? staged : totals)(axes);
+  Scheduled result{algorithm.output()};
+
+  const Names names{Var(kernel.vector_loop), Var(tile.rows > 1 ? tile.row_loop : "no_row")};
+  Func& output = result.output;
+  const TailStrategy tail = kernel.panel != 0 ? TailStrategy::GuardWithIf : TailStrategy::ShiftInwards;
+  output.split(names.column, names.column, names.vector, tile.columns(), tail)
+      .split(names.vector, names.vector, names.lane, tile.lanes);
+  if (kernel.panel == 0) result.require(algorithm, columns, tile.columns());
+  Order order{names.lane, names.vector};
+  Order outer = outer_loops(kernel, reduction, tile);
+  const Halide::LoopLevel level(output, outer[0]);
+  if (tile.rows > 1) {
+    const Dim& rows = kernel.loop(tile.row_loop).extent;
+    output.split(names.row, names.row, names.row_in_tile, tile.rows, TailStrategy::ShiftInwards);
+    result.require(algorithm, rows, tile.rows);
+    order.emplace_back(names.row_in_tile);
+    if (large_shared_factor(kernel, reduction, tile) && !proves_at_most(rows, 2 * rows_in_block)) {
+      output.split(names.row, names.block, names.row, rows_in_block / tile.rows, TailStrategy::GuardWithIf);
+      outer.emplace_back(names.block);
+    }
+    if (!is_staged) output.unroll(names.row_in_tile);
+  }
+  order.insert(order.end(), outer.begin(), outer.end());
+  output.reorder(order);
+  if (tile.lanes > 1) output.vectorize(names.lane);
+  if (!is_staged) output.unroll(names.vector);
+
+  compute_in_tile(totals, level, names, tile);
+  if (is_staged) compute_in_tile(staged, level, names, tile);
+  Order steps;
+  for (int i = kernel.dot ? 1 : 0; i < summed.dimensions(); ++i) steps.emplace_back(summed[i]);
+  fill_registers(totals.update(), names, tile, steps);
+  if (kernel.dot) {
+    Order inner{summed[0], names.lane, names.column};
+    if (tile.rows > 1) inner.emplace_back(names.row);
+    inner.insert(inner.end(), steps.begin(), steps.end());
+    totals.update().reorder(inner).atomic().vectorize(summed[0]);
+  } else if (kernel.panel == 0 && proves_at_most(reduction.loops.back().extent, most_unrolled_taps) &&
+             reduction.loops.back().extent.is_constant()) {
+    totals.update().unroll(summed[0]);
+  }
+  return result;
+}
+
+}  // namespace sylvite::halide_gen

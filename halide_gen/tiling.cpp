@@ -1,0 +1,87 @@
+#include "halide_gen/tiling.h"
+
+#include <cmath>
+#include <limits>
+
+namespace sylvite::halide_gen {
+namespace {
+
+// The model of a core: each cycle it starts two loads and two multiply-adds, and a total is ready four cycles later.
+constexpr double loads_a_cycle = 2;
+constexpr double updates_a_cycle = 2;
+constexpr double update_latency = 4;
+constexpr double cycles_for_loop = 0.5;
+// Among tiles that keep the arithmetic busy, fewer loads win, and vector loads may come from further away.
+constexpr double cycles_for_load = 0.1;
+constexpr double cycles_for_vector_load = 0.05;
+// A symbolic extent is judged at this size, so that tiles suit short inputs and powers of two.
+constexpr double short_extent = 16;
+constexpr int most_vectors = 8;
+
+double size_of(const Dim& extent) { return extent.is_constant() ? estimate(extent) : short_extent; }
+
+/// The share of a loop's tiles that is not overlap or padding.
+double useful_share(const Dim& extent, int tile) {
+  return size_of(extent) / (std::ceil(size_of(extent) / tile) * tile);
+}
+
+/// Cycles for each useful update, or infinity if the tile does not fit the registers.
+double cost_of(const Algorithm& algorithm, const Tile& tile) {
+  const Kernel& kernel = algorithm.kernel;
+  const Term& reduction = kernel.terms[kernel.reductions()[0]];
+  const int totals = tile.vectors * tile.rows;
+  int loads = 0;
+  int vector_loads = 0;
+  int held = totals;
+  for (const size_t factor : reduction.operands) {
+    const bool is_vector = kernel.varies(factor, kernel.vector_loop);
+    const int count =
+        (is_vector ? tile.vectors : 1) * (tile.rows > 1 && kernel.varies(factor, tile.row_loop) ? tile.rows : 1);
+    loads += count;
+    vector_loads += is_vector ? count : 0;
+    if (is_vector && count < totals) held = count;
+  }
+  // Shared vectors stay in registers; the other factor needs one, and without FMA so does the product.
+  const int spare = algorithm.isa.has_fma && !kernel.dot ? 1 : 2;
+  if (totals + (held < totals ? held : 0) + spare > algorithm.isa.registers)
+    return std::numeric_limits<double>::infinity();
+  const double cycles = std::max({loads / loads_a_cycle, totals / updates_a_cycle, update_latency}) + cycles_for_loop +
+                        (loads * cycles_for_load) + (vector_loads * cycles_for_vector_load);
+  double useful = totals * useful_share(kernel.loop(kernel.vector_loop).extent, tile.columns());
+  if (tile.rows > 1) useful *= useful_share(kernel.loop(tile.row_loop).extent, tile.rows);
+  return cycles / useful;
+}
+
+/// Whether tiles this wide stay inside the vector loop, or inside its padded panels.
+bool fits_columns(const Kernel& kernel, const Tile& tile) {
+  const Dim& extent = kernel.loop(kernel.vector_loop).extent;
+  if (kernel.panel == 0) return tile.vectors == 1 || proves_at_most(tile.columns(), extent);
+  const int64_t padded = extent.is_constant() ? ceil_divide(extent, kernel.panel).value() * kernel.panel : kernel.panel;
+  return padded % tile.columns() == 0 && (tile.columns() % kernel.panel == 0 || kernel.panel % tile.columns() == 0);
+}
+
+}  // namespace
+
+Tile choose_tile(const Algorithm& algorithm, Width width) {
+  const Kernel& kernel = algorithm.kernel;
+  const Dim& extent = kernel.loop(kernel.vector_loop).extent;
+  Tile best{.lanes = fitting_lanes(kernel.panel != 0 ? Dim(kernel.panel) : extent, algorithm.lanes(), width)};
+  double least = std::numeric_limits<double>::infinity();
+  for (const Loop& loop : kernel.loops) {
+    const bool has_rows = loop.name != kernel.vector_loop && width == Width::full;
+    const int64_t most_rows = !has_rows ? 1 : loop.extent.is_constant() ? loop.extent.value() : size_limit;
+    for (int rows = 1; rows <= std::min<int64_t>(most_rows, algorithm.isa.most_rows); ++rows) {
+      for (int vectors = 1; vectors <= most_vectors; ++vectors) {
+        const Tile tile{best.lanes, vectors, rows, rows > 1 ? loop.name : ""};
+        // Of equal tiles, that of the inner loop wins: its rows are closer together.
+        if (const double cost = cost_of(algorithm, tile); cost <= least && fits_columns(kernel, tile)) {
+          least = cost;
+          best = tile;
+        }
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace sylvite::halide_gen

@@ -1,0 +1,97 @@
+// Turns the command line's text into the compiler's options.
+#include <unistd.h>
+
+#include <CLI/StringTools.hpp>
+#include <chrono>
+#include <iostream>
+
+#include "engine/ir/format.h"
+#include "engine/ir/text.h"
+#include "native/command/commands.h"
+
+namespace sylvite::command {
+namespace {
+
+using CLI::detail::split;
+using CLI::detail::to_lower;
+using CLI::detail::trim_copy;
+
+/// Calls `use` with the name and the items of each NAME=VALUE.
+template <typename Use>
+void for_each_setting(const std::vector<std::string>& settings, std::string_view example, Use use) {
+  for (const std::string& setting : settings) {
+    // A name may hold anything, and a value never holds "=".
+    const size_t equals = setting.rfind('=');
+    try {
+      if (equals == std::string::npos) fail("it has no \"=\"");
+      std::string value =
+          replaced(to_lower(setting.substr(equals + 1)), {{"[", ""}, {"]", ""}, {"(", ""}, {")", ""}, {" ", ""}});
+      if (example.starts_with("--shape")) value = replaced(value, {{"x", ","}, {"×", ","}});
+      use(trim_copy(setting.substr(0, equals)), value.empty() ? std::vector<std::string>{} : split(value, ','));
+    } catch (const Error& error) {
+      fail("cannot read {}: {}; write it like {}", quote(setting), error.what(), example);
+    }
+  }
+}
+
+Ints integers(const std::vector<std::string>& items) {
+  Ints numbers;
+  for (const std::string& item : items) numbers.push_back(parse_scalar(Element::int64, item).as_integer());
+  return numbers;
+}
+
+Tensor numbers(std::vector<std::string> items) {
+  bool is_whole = true;
+  for (std::string& item : items) {
+    item = item == "true" ? "1" : item == "false" ? "0" : item;
+    is_whole &= item.find_first_not_of("-0123456789") == std::string::npos;
+  }
+  const Tensor tensor(is_whole ? Element::int64 : Element::float64,
+                      items.size() == 1 ? Ints{} : Ints{std::ssize(items)});
+  for (int64_t i = 0; i < tensor.size(); ++i) tensor.set(i, parse_scalar(tensor.element(), items[i]));
+  return tensor;
+}
+
+/// Silent for the first second. A terminal gets one line that changes, and a log gets a line every few seconds.
+Progress progress_on_stderr() {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  return [next = Clock::now() + 1s, has_shown = false](size_t done, size_t total) mutable {
+    if (Clock::now() < next && !(has_shown && done == total)) return;
+    const bool is_terminal = isatty(STDERR_FILENO) != 0;
+    std::cerr << formatted("compiling kernels: {} of {}{}", done, total, is_terminal && done < total ? "\r" : "\n");
+    next = Clock::now() + (is_terminal ? 100ms : 3s);
+    has_shown = true;
+  };
+}
+
+}  // namespace
+
+Specialization Arguments::choices() const {
+  Specialization result;
+  using Items = std::vector<std::string>;
+  for_each_setting(shapes, "--shape input=1x576",
+                   [&](const std::string& name, const Items& items) { result.shapes[name] = integers(items); });
+  for_each_setting(consts, "--const sr=16000",
+                   [&](const std::string& name, const Items& items) { result.consts[name] = numbers(items); });
+  for_each_setting(dims, "--dim batch=1", [&](const std::string& name, const Items& items) {
+    if (items.size() != 1) fail("a size is one number");
+    result.dims[name] = integers(items)[0];
+  });
+  return result;
+}
+
+CompileOptions Arguments::options(const std::string& default_target) const {
+  return {.target = target.empty() ? default_target : target,
+          .progress = progress_on_stderr(),
+          .package_folders = package_folders};
+}
+
+std::unique_ptr<Model> Arguments::load_folder() const {
+  if (const std::string compiled = read_manifest(model).target; !target.empty() && target != compiled) {
+    fail("{} was compiled for {}, not {}", model.string(), compiled, target);
+  }
+  return load(model);
+}
+
+}  // namespace sylvite::command

@@ -1,0 +1,87 @@
+// Times a call and, for a model that is compiled here, each step.
+#include <algorithm>
+#include <iostream>
+#include <random>
+
+#include "engine/ir/format.h"
+#include "engine/plan/host.h"
+#include "native/command/commands.h"
+#include "native/command/npz.h"
+
+namespace sylvite::command {
+namespace {
+
+// Each step's time is the least over this many calls, or as many as fit in the time given.
+constexpr double most_profiled_calls = 200;
+constexpr size_t longest_origin = 70;
+
+/// Normal random floats, and ones for the rest. A size that is still symbolic is 1.
+NamedTensors made_up_inputs(const Manifest& manifest, const Specialization& choices) {
+  std::vector<DeclaredInput> declared;
+  for (const Port& input : manifest.inputs) declared.push_back({input.name, input.type.element, input.type.shape});
+  Graph graph;
+  const Values values = declare_inputs(graph, declared, choices).values;
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs must be comparable.
+  std::normal_distribution<double> normal;
+  NamedTensors inputs;
+  for (size_t input = 0; input < values.size(); ++input) {
+    const Value value = values[input];
+    Ints shape;
+    for (const Dim& size : value.shape()) shape.push_back(size.is_constant() ? size.value() : 1);
+    const Tensor& tensor = inputs[declared[input].name] =
+        value.is(Op::constant) ? value.attributes().tensor : Tensor(value.element(), shape);
+    for (int64_t i = 0; !value.is(Op::constant) && i < tensor.size(); ++i) {
+      tensor.set(i, Scalar::real(tensor.element(), is_float(tensor.element()) ? normal(random) : 1));
+    }
+  }
+  return inputs;
+}
+
+void print_call(Model& model, const NamedTensors& inputs, double seconds) {
+  const auto shape = [](const auto& entry) {
+    return formatted("{} {}", quote(entry.first), bracketed(entry.second.shape()));
+  };
+  const double milliseconds = model.time(inputs, seconds);
+  std::cout << formatted("{:.4f} ms a call on {}, with {}\n", milliseconds, model.manifest().target,
+                         joined(inputs, shape));
+}
+
+void print_steps(const Build& build, const NamedTensors& inputs, double seconds) {
+  const std::unique_ptr<Model> model = load_build(build);
+  const double calls = std::clamp(1000 * seconds / model->time(inputs, seconds / 2), 1.0, most_profiled_calls);
+  const Tensor first = model->run(inputs).at(profile_output);
+  const std::span<double> least = first.values<double>();
+  for (int call = 1; call < calls; ++call) {
+    const Tensor times = model->run(inputs).at(profile_output);
+    std::ranges::transform(least, times.values<double>(), least.begin(), std::ranges::min);
+  }
+  std::cout << formatted("{:>10} {:>8}  step\n", "us", "GFLOP/s");
+  size_t position = 0;
+  for_each_step(build.plan().steps, [&](const Step& step) {
+    const double milliseconds = least[position++];
+    if (milliseconds == 0) return;
+    const std::string rate = step.flops > 0 ? formatted("{:.1f}", step.flops / milliseconds / 1e6) : "";
+    std::cout << formatted("{:10.2f} {:>8}  {}  # {}\n", milliseconds * 1e3, rate, summarize(build.plan(), step),
+                           step.text.substr(0, longest_origin));
+  });
+}
+
+}  // namespace
+
+void bench(const Arguments& arguments) {
+  NamedTensors inputs = arguments.inputs.empty() ? NamedTensors{} : read_npz(arguments.inputs);
+  if (arguments.is_folder()) {
+    const std::unique_ptr<Model> model = arguments.load_folder();
+    if (inputs.empty()) inputs = made_up_inputs(model->manifest(), arguments.choices());
+    print_call(*model, inputs, arguments.seconds);
+    return;
+  }
+  const std::unique_ptr<Graph> graph = read_for(arguments, inputs);
+  if (inputs.empty()) inputs = made_up_inputs(manifest_of(*graph), {});
+  CompileOptions options = arguments.options("web");
+  print_call(*load_build(Build(*graph, options)), inputs, arguments.seconds);
+  options.profile = true;
+  print_steps(Build(*graph, options), inputs, arguments.seconds);
+}
+
+}  // namespace sylvite::command

@@ -1,0 +1,97 @@
+// compile, run and show.
+#include "native/command/commands.h"
+
+#include <iostream>
+
+#include "engine/ir/format.h"
+#include "engine/ir/text.h"
+#include "engine/passes/passes.h"
+#include "native/command/npz.h"
+#include "native/compile/read.h"
+
+namespace sylvite::command {
+namespace {
+
+// Larger constants are left out of a graph that is printed for reading.
+constexpr int64_t most_elements_shown = 16;
+
+void print_signature(const Manifest& manifest) {
+  for (const Port& input : manifest.inputs) std::cout << formatted("input  {}: {}\n", quote(input.name), input.type);
+  for (const Port& output : manifest.outputs)
+    std::cout << formatted("output {}: {}\n", quote(output.name), output.type);
+}
+
+std::string size_text(uintmax_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  return size < 1e6 ? formatted("{:.1f} KB", size / 1e3) : formatted("{:.1f} MB", size / 1e6);
+}
+
+void refuse_choices(const Arguments& arguments) {
+  if (!arguments.shapes.empty() || !arguments.dims.empty() || !arguments.consts.empty()) {
+    fail("{} is compiled already, so --shape, --dim and --const cannot change it", arguments.model.string());
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Graph> read_for(const Arguments& arguments, const NamedTensors& inputs) {
+  Specialization choices = arguments.choices();
+  for (const auto& [name, tensor] : inputs) choices.shapes.emplace(name, tensor.shape());
+  return read_model(arguments.model, choices);
+}
+
+void compile(const Arguments& arguments) {
+  const CompileOptions options = arguments.options("web");
+  sylvite::compile(*read_for(arguments, {}), arguments.output, options);
+  const auto size_of = [&](const std::string& name) {
+    return size_text(std::filesystem::file_size(arguments.output / name));
+  };
+  const std::string code = files_of(options.target)[1];
+  std::cout << formatted("wrote {}: {} {}, {} {}\n", arguments.output.string(), code, size_of(code), weights_file,
+                         size_of(weights_file));
+}
+
+void run(const Arguments& arguments) {
+  const NamedTensors inputs = arguments.inputs.empty() ? NamedTensors{} : read_npz(arguments.inputs);
+  std::unique_ptr<Model> model;
+  if (arguments.is_folder()) {
+    refuse_choices(arguments);
+    model = arguments.load_folder();
+  } else if (const std::unique_ptr<Graph> graph = read_for(arguments, inputs); arguments.target == "reference") {
+    model = load_reference(*graph);
+  } else {
+    model = load_build(Build(*graph, arguments.options("native")));
+  }
+  const NamedTensors outputs = model->run(inputs);
+  if (!arguments.output.empty()) write_npz(arguments.output, outputs);
+  for (const Port& output : model->manifest().outputs) {
+    constexpr int64_t shown = 8;
+    const Tensor& tensor = outputs.at(output.name);
+    std::vector<Scalar> first(std::min(tensor.size(), shown));
+    for (int64_t i = 0; i < std::ssize(first); ++i) first[i] = tensor.at(i);
+    std::cout << formatted("{}: {} {{{}{}}}\n", quote(output.name), tensor.type(), joined(first),
+                           tensor.size() > shown ? ", ..." : "");
+  }
+}
+
+void show(const Arguments& arguments) {
+  if (arguments.is_folder()) {
+    refuse_choices(arguments);
+    if (arguments.plan || !arguments.after.empty()) fail("a compiled folder holds no graph; show the model's file");
+    return print_signature(read_manifest(arguments.model));
+  }
+  const std::unique_ptr<Graph> graph = read_for(arguments, {});
+  const auto print_after = [&](std::string_view pass, const Graph& current) {
+    if (pass == arguments.after) std::cout << print(current, arguments.full ? size_limit : most_elements_shown);
+  };
+  if (arguments.plan) {
+    std::cout << describe(plan_for(*graph, arguments.options("web")));
+  } else if (arguments.after.empty()) {
+    print_signature(manifest_of(*graph));
+  } else {
+    print_after("import", *graph);
+    optimize(*graph, {}, print_after);
+  }
+}
+
+}  // namespace sylvite::command

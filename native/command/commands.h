@@ -1,0 +1,38 @@
+// What the `sylvite` command's subcommands do, once their arguments are parsed.
+#pragma once
+
+#include "engine/passes/specialize.h"
+#include "native/compile/build.h"
+#include "native/load/model.h"
+
+namespace sylvite::command {
+
+struct Arguments {
+  Path model;
+  Path output;
+  Path inputs;
+  std::string target;  ///< Empty unless it was given.
+  std::vector<std::string> shapes, dims, consts;
+  std::vector<Path> package_folders;
+  std::string after;
+  bool plan = false;
+  bool full = false;
+  double seconds = 1;
+
+  [[nodiscard]] Specialization choices() const;
+  /// With progress on standard error.
+  [[nodiscard]] CompileOptions options(const std::string& default_target) const;
+  [[nodiscard]] bool is_folder() const { return std::filesystem::is_directory(model); }
+  /// The folder that `model` names, which must have the target that was given, if any.
+  [[nodiscard]] std::unique_ptr<Model> load_folder() const;
+};
+
+void compile(const Arguments& arguments);
+void run(const Arguments& arguments);
+void show(const Arguments& arguments);
+void bench(const Arguments& arguments);
+
+/// Reads the model with its shapes fixed to those of the inputs.
+std::unique_ptr<Graph> read_for(const Arguments& arguments, const NamedTensors& inputs);
+
+}  // namespace sylvite::command

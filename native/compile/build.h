@@ -1,0 +1,47 @@
+// The compile driver: from a graph to a compiled folder.
+#pragma once
+
+#include "engine/plan/plan.h"
+#include "engine/rewrite/rule.h"
+#include "native/compile/kernels.h"
+#include "native/load/model.h"
+
+namespace sylvite {
+
+struct CompileOptions {
+  std::string target = "web";  ///< Or "native".
+  std::vector<Rule> rules{};   ///< Applied before composites are inlined.
+  bool profile = false;        ///< Adds an output with the time of each step.
+  Progress progress{};
+  std::vector<Path> package_folders{};  ///< Where pip put Halide and zig, if not beside Sylvite.
+};
+
+/// Optimises a copy of the graph and plans it for the target.
+Plan plan_for(const Graph& graph, const CompileOptions& options);
+
+/// A model compiled up to its objects. The last step needs the folder, since that names the C API.
+class Build {
+ public:
+  Build(const Graph& graph, const CompileOptions& options);
+
+  /// An earlier model in the folder stays whole if this fails, and other files always do.
+  void save(const Path& folder) const;
+  /// Without its weights.
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+
+ private:
+  void link_web(const Path& staging, const std::string& name) const;
+  void link_native(const Path& staging, const std::string& name) const;
+  void link(std::vector<std::string> arguments, const std::string& platform, const Path& output) const;
+
+  std::string target_;
+  Toolchain toolchain_;
+  Plan plan_;
+  TemporaryFolder work_;
+};
+
+std::unique_ptr<Model> load_build(const Build& build);
+
+void compile(const Graph& graph, const Path& folder, const CompileOptions& options = {});
+
+}  // namespace sylvite

@@ -1,0 +1,118 @@
+#include "native/load/manifest.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "engine/ir/format.h"
+#include "engine/ir/text.h"
+
+namespace sylvite {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::ordered_json;
+
+ordered_json to_json(const std::vector<Port>& ports) {
+  ordered_json list = ordered_json::array();
+  for (const Port& port : ports) {
+    ordered_json shape = ordered_json::array();
+    for (const Dim& size : port.type.shape)
+      shape.push_back(size.is_constant() ? ordered_json(size.value()) : ordered_json(format_as(size)));
+    list.push_back({{"name", port.name}, {"type", format_as(port.type.element)}, {"shape", shape}});
+  }
+  return list;
+}
+
+std::vector<Port> ports_from(const ordered_json& list) {
+  std::vector<Port> ports;
+  for (const ordered_json& port : list) {
+    const std::optional<Element> element = element_named(port.at("type").get<std::string>());
+    if (!element) fail("{} is not a type", port.at("type").dump());
+    Type type{*element, {}};
+    for (const ordered_json& size : port.at("shape")) {
+      type.shape.push_back(size.is_string() ? parse_dim(size.get<std::string>()) : size.get<int64_t>());
+    }
+    ports.push_back({port.at("name"), type});
+  }
+  return ports;
+}
+
+/// The files in the folder that an earlier compile wrote.
+std::vector<std::string> own_files(const Path& folder) {
+  try {
+    return files_of(read_manifest(folder).target);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+std::string to_text(const Manifest& manifest) {
+  const ordered_json json{
+      {"format", "sylvite"},   {"version", folder_format_version},   {"target", manifest.target},
+      {"name", manifest.name}, {"inputs", to_json(manifest.inputs)}, {"outputs", to_json(manifest.outputs)}};
+  return json.dump(2, ' ', false, ordered_json::error_handler_t::replace) + "\n";
+}
+
+Manifest read_manifest(const Path& folder) {
+  const Path path = folder / manifest_file;
+  if (!fs::exists(path)) fail("{} is not a compiled model: it has no {}", folder.string(), manifest_file);
+  try {
+    const ordered_json json = ordered_json::parse(read_file(path));
+    if (json.value("format", "") != "sylvite") fail("Sylvite did not write it");
+    if (json.at("version") != folder_format_version) {
+      fail("it has format {}, and this Sylvite reads format {}; upgrade Sylvite", json.at("version").dump(),
+           folder_format_version);
+    }
+    return {json.at("target"), json.at("name"), ports_from(json.at("inputs")), ports_from(json.at("outputs"))};
+  } catch (const std::exception& error) {
+    fail("cannot read {}: {}", path.string(), error.what());
+  }
+}
+
+Manifest manifest_of(const Graph& graph) {
+  const auto ports = [](const std::vector<std::string>& names, const Values& values) {
+    std::vector<Port> list;
+    for (const Value value : values) list.push_back({names[list.size()], value.type()});
+    return list;
+  };
+  return {"reference", "model", ports(graph.input_names, graph.body.arguments),
+          ports(graph.output_names, graph.body.results)};
+}
+
+std::vector<std::string> files_of(const std::string& target) {
+  if (target == "web") return {weights_file, "model.wasm", "index.js", "index.d.ts", "package.json", manifest_file};
+  if (target == "native") return {weights_file, library_file, "model.h", manifest_file};
+  fail("there is no target {}; choose web or native", quote(target));
+}
+
+void check_destination(const Path& folder, const std::string& target) {
+  if (folder.empty()) fail("the output folder has no name");
+  if (fs::exists(folder) && !fs::is_directory(folder)) fail("{} is not a folder", folder.string());
+  const std::vector<std::string> own = own_files(folder);
+  for (const std::string& name : files_of(target)) {
+    const fs::file_status status = fs::symlink_status(folder / name);
+    if (fs::exists(status) && (std::ranges::count(own, name) == 0 || fs::is_directory(status))) {
+      fail("{} was not written by Sylvite; move it, or choose another folder", (folder / name).string());
+    }
+  }
+}
+
+void replace_folder(const Path& folder, const std::string& target, const std::function<void(const Path&)>& write) {
+  check_destination(folder, target);
+  std::vector<std::string> stale = own_files(folder);
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail("cannot create {}: {}", folder.string(), error.message());
+  const TemporaryFolder staging(folder);
+  write(staging.path());
+  // Renaming also leaves the old files whole for a program that has them mapped.
+  for (const std::string& name : files_of(target)) {
+    fs::rename(staging.path() / name, folder / name);
+    std::erase(stale, name);
+  }
+  for (const std::string& name : stale) fs::remove(folder / name, error);
+}
+
+}  // namespace sylvite

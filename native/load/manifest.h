@@ -1,0 +1,34 @@
+// model.json, which describes a compiled folder.
+#pragma once
+
+#include "engine/plan/plan.h"
+#include "native/system/files.h"
+
+namespace sylvite {
+
+inline constexpr int folder_format_version = 1;
+inline constexpr const char* manifest_file = "model.json";
+inline constexpr const char* weights_file = "weights.bin";
+inline constexpr const char* library_file = "libmodel.so";
+
+struct Manifest {
+  std::string target;
+  std::string name;  ///< A C identifier.
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+};
+
+std::string to_text(const Manifest& manifest);
+Manifest read_manifest(const Path& folder);
+/// The signature of a graph, as if it had been compiled for the evaluator.
+Manifest manifest_of(const Graph& graph);
+
+/// The files that a compiled folder holds, its manifest last.
+std::vector<std::string> files_of(const std::string& target);
+
+/// An error if compiling to the folder would overwrite a file that Sylvite did not write.
+void check_destination(const Path& folder, const std::string& target);
+/// Lets `write` fill an empty folder, and only then moves its files into place.
+void replace_folder(const Path& folder, const std::string& target, const std::function<void(const Path&)>& write);
+
+}  // namespace sylvite

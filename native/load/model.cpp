@@ -1,0 +1,91 @@
+#include "native/load/model.h"
+
+#include <chrono>
+
+#include "engine/eval/evaluate.h"
+#include "engine/ir/format.h"
+#include "engine/passes/specialize.h"
+
+namespace sylvite {
+namespace {
+
+class ReferenceModel : public Model {
+ public:
+  explicit ReferenceModel(const Graph& graph)
+      : Model(manifest_of(graph)), graph_(specialize(graph)), evaluator_(*graph_) {}
+
+ protected:
+  std::vector<Tensor> call(const std::vector<Tensor>& inputs) override {
+    NamedTensors named;
+    for (size_t i = 0; i < inputs.size(); ++i) named[graph_->input_names[i]] = inputs[i];
+    return in_order(graph_->output_names, evaluator_.run(named));
+  }
+
+ private:
+  std::unique_ptr<Graph> graph_;
+  Evaluator evaluator_;
+};
+
+}  // namespace
+
+Model::Model(Manifest manifest) : manifest_(std::move(manifest)) {
+  for (const Port& input : manifest_.inputs) input_names_.push_back(input.name);
+}
+
+NamedTensors Model::run(const NamedTensors& inputs) {
+  const std::vector<Tensor> results = run_in_order(in_order(input_names_, inputs));
+  NamedTensors outputs;
+  for (size_t i = 0; i < results.size(); ++i) outputs[manifest_.outputs[i].name] = results[i];
+  return outputs;
+}
+
+std::vector<Tensor> Model::run_in_order(const std::vector<Tensor>& inputs) {
+  if (inputs.size() != input_names_.size())
+    fail("the model needs {}, not {}", counted(input_names_.size(), "input"), inputs.size());
+  const std::scoped_lock lock(mutex_);
+  return call(inputs);
+}
+
+double Model::time(const NamedTensors& inputs, double seconds) {
+  const std::scoped_lock lock(mutex_);
+  return time_calls(in_order(input_names_, inputs), seconds);
+}
+
+double Model::time_calls(const std::vector<Tensor>& inputs, double seconds) {
+  using Clock = std::chrono::steady_clock;
+  const auto measure = [&] {
+    const Clock::time_point start = Clock::now();
+    for (double calls = 1;; ++calls) {
+      call(inputs);
+      const std::chrono::duration<double> spent = Clock::now() - start;
+      if (spent.count() >= seconds) return 1000 * spent.count() / calls;
+    }
+  };
+  measure();
+  return measure();
+}
+
+std::unique_ptr<Model> load(const Path& folder) {
+  Manifest manifest = read_manifest(folder);
+  for (const std::string& name : files_of(manifest.target)) {
+    const bool is_for_people = name == "model.h" || name == "index.d.ts";
+    if (!is_for_people && !std::filesystem::exists(folder / name)) fail("{} is missing", (folder / name).string());
+  }
+  const auto load_target = manifest.target == "web" ? load_in_node : load_library;
+  try {
+    return load_target(std::filesystem::absolute(folder), std::move(manifest));
+  } catch (const Error& error) {
+    fail("cannot load {}: {}", folder.string(), error.what());
+  }
+}
+
+std::unique_ptr<Model> load_reference(const Graph& graph) { return std::make_unique<ReferenceModel>(graph); }
+
+void copy_folder(const Path& from, const Path& to) {
+  const std::string target = read_manifest(from).target;
+  replace_folder(to, target, [&](const Path& staging) {
+    for (const std::string& name : files_of(target)) std::filesystem::copy_file(from / name, staging / name);
+  });
+}
+
+}  // namespace sylvite

@@ -1,0 +1,45 @@
+// A model that can be called: a compiled folder of any target, or a graph in the evaluator.
+#pragma once
+
+#include <mutex>
+
+#include "native/load/manifest.h"
+
+namespace sylvite {
+
+/// Calls from several threads take turns.
+class Model {
+ public:
+  explicit Model(Manifest manifest);
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+  virtual ~Model() = default;
+
+  [[nodiscard]] const Manifest& manifest() const { return manifest_; }
+  NamedTensors run(const NamedTensors& inputs);
+  /// Inputs and outputs are in the manifest's order.
+  std::vector<Tensor> run_in_order(const std::vector<Tensor>& inputs);
+  /// The mean milliseconds a call over `seconds`, after warming up for as long.
+  double time(const NamedTensors& inputs, double seconds);
+
+ protected:
+  virtual std::vector<Tensor> call(const std::vector<Tensor>& inputs) = 0;
+  virtual double time_calls(const std::vector<Tensor>& inputs, double seconds);
+
+ private:
+  Manifest manifest_;
+  std::vector<std::string> input_names_;
+  std::mutex mutex_;
+};
+
+/// A native model runs in this process, and a web model in Node.
+std::unique_ptr<Model> load(const Path& folder);
+std::unique_ptr<Model> load_reference(const Graph& graph);
+
+std::unique_ptr<Model> load_library(const Path& folder, Manifest manifest);
+std::unique_ptr<Model> load_in_node(const Path& folder, Manifest manifest);
+
+/// Copies a compiled folder, as carefully as a compile writes one.
+void copy_folder(const Path& from, const Path& to);
+
+}  // namespace sylvite

@@ -1,0 +1,105 @@
+// A web model, in a Node process that runs web/runner.mjs.
+#include <nlohmann/json.hpp>
+#include <reproc++/reproc.hpp>
+
+#include "engine/ir/format.h"
+#include "native/load/model.h"
+
+namespace sylvite {
+namespace {
+
+using nlohmann::json;
+
+std::string array_class(Element element) {
+  const char kind = traits(element).kind;
+  const char* const prefix = kind == 'f' ? "Float" : kind == 'i' ? "Int" : "Uint";
+  return formatted("{}{}{}Array", kind != 'f' && byte_size(element) == 8 ? "Big" : "", prefix, 8 * byte_size(element));
+}
+
+class NodeModel : public Model {
+ public:
+  NodeModel(const Path& folder, Manifest described) : Model(std::move(described)) {
+    reproc::options options;
+    options.stop.first = {reproc::stop::kill, reproc::infinite};
+    const std::vector<std::string> arguments{"node", installation() / "share" / "runner.mjs", folder};
+    if (const std::error_code error = node_.start(arguments, options)) {
+      fail("a web model runs in Node, and `node` did not start ({}); install Node 18 or later", error.message());
+    }
+    receive_message();
+  }
+
+ protected:
+  std::vector<Tensor> call(const std::vector<Tensor>& inputs) override { return exchange(inputs, 0).first; }
+  double time_calls(const std::vector<Tensor>& inputs, double seconds) override {
+    return exchange(inputs, seconds).second;
+  }
+
+ private:
+  template <typename Byte, typename Move>
+  static void move_all(std::span<Byte> bytes, Move move) {
+    while (!bytes.empty()) {
+      const auto [count, error] = move(bytes);
+      if (error == std::errc::interrupted) continue;
+      if (error) fail("Node stopped unexpectedly: {}", error.message());
+      bytes = bytes.subspan(count);
+    }
+  }
+
+  void send(std::span<const std::byte> bytes) {
+    move_all(bytes, [&](auto rest) { return node_.write(reinterpret_cast<const uint8_t*>(rest.data()), rest.size()); });
+  }
+
+  void receive(std::span<std::byte> bytes) {
+    move_all(bytes, [&](auto rest) {
+      return node_.read(reproc::stream::out, reinterpret_cast<uint8_t*>(rest.data()), rest.size());
+    });
+  }
+
+  json receive_message() {
+    uint32_t length = 0;
+    receive(std::as_writable_bytes(std::span(&length, 1)));
+    std::string text(length, '\0');
+    receive(std::as_writable_bytes(std::span(text)));
+    json message = json::parse(text);
+    if (message.contains("error")) throw Error(message["error"].get<std::string>());
+    return message;
+  }
+
+  std::pair<std::vector<Tensor>, double> exchange(const std::vector<Tensor>& inputs, double seconds) {
+    json headers = json::array();
+    for (const Tensor& input : inputs) {
+      headers.push_back({{"name", manifest().inputs[headers.size()].name},
+                         {"type", format_as(input.element())},
+                         {"array", array_class(input.element())},
+                         {"dims", input.shape()},
+                         {"bytes", input.bytes().size()}});
+    }
+    const std::string request = json{{"tensors", headers}, {"seconds", seconds}}.dump();
+    const auto length = static_cast<uint32_t>(request.size());
+    send(std::as_bytes(std::span(&length, 1)));
+    send(std::as_bytes(std::span(request)));
+    for (const Tensor& input : inputs) send(input.bytes());
+
+    const json reply = receive_message();
+    // JavaScript lists names that look like numbers first, so the order is not the manifest's.
+    NamedTensors named;
+    for (const json& header : reply.at("tensors")) {
+      const Tensor& tensor =
+          named[header.at("name")] = {element_named(header.at("type").get<std::string>()).value(), header.at("dims")};
+      receive(tensor.bytes());
+    }
+    std::vector<Tensor> outputs;
+    for (const Port& output : manifest().outputs) outputs.push_back(named.at(output.name));
+    return {outputs, reply.at("milliseconds")};
+  }
+
+  reproc::process node_;
+};
+
+}  // namespace
+
+std::unique_ptr<Model> load_in_node(const Path& folder, Manifest manifest) {
+  return std::make_unique<NodeModel>(folder, std::move(manifest));
+}
+
+}  // namespace sylvite

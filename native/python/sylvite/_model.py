@@ -1,0 +1,82 @@
+"""Compiling, loading and running models."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sylvite import _core
+from sylvite._paths import package_folders
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+StrPath = str | os.PathLike[str]
+
+
+class Port(NamedTuple):
+    """An input or an output. A size is a number, a name, or a formula in the inputs' names."""
+
+    name: str
+    type: str
+    shape: tuple[int | str, ...]
+
+
+class Model:
+    """A model that is ready to run. `compile` and `load` make one."""
+
+    def __init__(self, loaded: _core.Model, save: Callable[[Path], None] | None) -> None:
+        self._loaded = loaded
+        self._save = save
+        self.target = loaded.target()
+        self.inputs = [Port(*port) for port in loaded.inputs()]
+        self.outputs = [Port(*port) for port in loaded.outputs()]
+
+    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
+        """Runs the model once. Inputs must have the model's types; the results are the caller's to keep."""
+        if not isinstance(inputs, dict):
+            if not isinstance(inputs, Mapping):
+                raise _core.Error(f"run takes a dict from input names to arrays, not {type(inputs).__name__}")
+            inputs = dict(inputs)
+        return self._loaded.run(inputs)
+
+    def save(self, folder: StrPath) -> None:
+        """Writes the folder that `sylvite compile` would."""
+        if self._save is None:
+            raise _core.Error("a reference model cannot be saved; compile it for web or native")
+        self._save(Path(folder))
+
+    def __repr__(self) -> str:
+        return f"<sylvite.Model for {self.target}: {self.inputs} -> {self.outputs}>"
+
+
+def compile(
+    model: StrPath,
+    *,
+    target: str = "native",
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    dims: Mapping[str, int] | None = None,
+    consts: Mapping[str, ArrayLike] | None = None,
+) -> Model:
+    """Compiles an ONNX file or the text form for "native" or "web", or hands it to the "reference" evaluator.
+
+    `shapes` fixes inputs' shapes, `dims` fixes named sizes, and `consts` replaces inputs with constants.
+    """
+    try:
+        graph = _core.read(Path(model), dict(shapes or {}), dict(dims or {}), dict(consts or {}))
+    except TypeError as error:
+        raise _core.Error("compile takes a path; shapes holds tuples of integers, and dims integers") from error
+    if target == "reference":
+        return Model(_core.load_reference(graph), None)
+    build = _core.build(graph, target, package_folders())
+    return Model(build.load(), build.save)
+
+
+def load(folder: StrPath, *, threads: int = 1) -> Model:
+    """Loads a compiled folder. A web model runs in Node. `threads` is the most that a call may use."""
+    if threads < 1:
+        raise _core.Error(f"threads must be 1 or more, not {threads}")
+    source = Path(folder).absolute()
+    return Model(_core.load(Path(folder)), lambda destination: _core.copy_folder(source, destination))

@@ -1,0 +1,82 @@
+// Runs a compiled web model in Node for the command line and for Python. native/load/node_model.cpp is the other side.
+// Each message is a 32-bit length and that much JSON, followed by the bytes of the tensors that it lists.
+import { readSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+/** @typedef {{ name: string, type: string, array: string, dims: number[], bytes: number }} Header */
+
+/** @param {number} count */
+function receive(count) {
+  const bytes = new Uint8Array(count);
+  for (let done = 0; done < count; ) {
+    const more = readSync(0, bytes, done, count - done, null);
+    if (more === 0) process.exit(0);
+    done += more;
+  }
+  return bytes;
+}
+
+/** @param {Uint8Array} bytes */
+function send(bytes) {
+  for (let done = 0; done < bytes.length; ) done += writeSync(1, bytes, done);
+}
+
+/** @param {object} message */
+function sendMessage(message) {
+  const text = Buffer.from(JSON.stringify(message));
+  send(new Uint8Array(Uint32Array.of(text.length).buffer));
+  send(text);
+}
+
+function receiveMessage() {
+  return JSON.parse(Buffer.from(receive(new Uint32Array(receive(4).buffer)[0])).toString());
+}
+
+/**
+ * Milliseconds a call, over `seconds` and after as long again for V8 to optimise.
+ * @param {() => void} call
+ * @param {number} seconds
+ */
+function time(call, seconds) {
+  const measure = () => {
+    const start = performance.now();
+    let calls = 0;
+    do {
+      call();
+      calls++;
+    } while (performance.now() - start < seconds * 1000);
+    return (performance.now() - start) / calls;
+  };
+  measure();
+  return measure();
+}
+
+/** @param {{ run(inputs: object): Record<string, { type: string, dims: number[], data: ArrayBufferView }> }} model */
+function answer(model) {
+  /** @type {{ tensors: Header[], seconds: number }} */
+  const { tensors, seconds } = receiveMessage();
+  const inputs = Object.fromEntries(
+    tensors.map(({ name, type, array, dims, bytes }) => [
+      name,
+      { type, dims, data: new (Reflect.get(globalThis, array))(receive(bytes).buffer) },
+    ]),
+  );
+  try {
+    const outputs = Object.entries(model.run(inputs));
+    const milliseconds = seconds > 0 ? time(() => model.run(inputs), seconds) : 0;
+    sendMessage({ milliseconds, tensors: outputs.map(([name, { type, dims }]) => ({ name, type, dims })) });
+    for (const [, { data }] of outputs) send(new Uint8Array(data.buffer));
+  } catch (error) {
+    sendMessage({ error: /** @type {Error} */ (error).message });
+  }
+}
+
+try {
+  const { load } = await import(pathToFileURL(join(process.argv[2], "index.js")).href);
+  const model = await load();
+  sendMessage({});
+  for (;;) answer(model);
+} catch (error) {
+  sendMessage({ error: /** @type {Error} */ (error).message });
+}
