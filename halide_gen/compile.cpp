@@ -1,5 +1,6 @@
 #include "halide_gen/compile.h"
 
+#include "halide_gen/pin.h"
 #include "halide_gen/schedule.h"
 
 namespace sylvite::halide_gen {
@@ -37,7 +38,12 @@ ir::Stmt lower(const Algorithm& algorithm, Halide::Func output, const Halide::Ta
   // Peeling a loop's last trip would double the code to save a `min`.
   output.never_partition_all();
   const Halide::Module module = Halide::Pipeline(output).compile_to_module(algorithm.arguments, "kernel", target);
-  return ir::simplify(UsePointers().mutate(module.get_function_by_name("kernel").body));
+  ir::Stmt body = UsePointers().mutate(module.get_function_by_name("kernel").body);
+  if (algorithm.isa.is_jitted && algorithm.kernel.family == Family::tile) {
+    const Expr output_pointer = ir::Variable::make(Halide::Handle(), pointer_name(buffer_name(0)));
+    body = pin_epilogue_loads(body, Halide::cast<int32_t>(Halide::reinterpret<uint64_t>(output_pointer) == 0));
+  }
+  return ir::simplify(body);
 }
 
 /// The schedule of this width, and the narrower ones for the sizes that it cannot take.

@@ -79,9 +79,11 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   const Dim& columns = kernel.loop(kernel.vector_loop).extent;
   // A panel cannot shift, so the padding of the last one is computed and not stored.
   const bool has_tail = kernel.panel != 0 && floor_divide(columns, tile.columns()) * tile.columns() != columns;
-  const bool is_staged = has_tail || cost_from(kernel, position + 1) * tile.rows * tile.vectors > most_unrolled_cost;
+  const bool is_strided = stride_of(kernel.store().dim, kernel.vector_loop) != Dim(1);
+  const bool is_staged = has_tail || is_strided || cost_from(kernel, position + 1) * tile.rows * tile.vectors > most_unrolled_cost;
 
-  const std::vector<Var> axes = Algorithm::variables(kernel.loops);
+  std::vector<Var> axes = Algorithm::variables(kernel.loops);
+  std::ranges::stable_partition(axes, [&](const Var& axis) { return axis.name() == kernel.vector_loop; });
   Scope scope = algorithm.own_scope();
   const Halide::RDom summed = algorithm.domain(reduction.loops, scope);
   Func totals("totals");
@@ -127,7 +129,7 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
     if (tile.rows > 1) inner.emplace_back(names.row);
     inner.insert(inner.end(), steps.begin(), steps.end());
     totals.update().reorder(inner).atomic().vectorize(summed[0]);
-  } else if (kernel.panel == 0 && proves_at_most(reduction.loops.back().extent, most_unrolled_taps) &&
+  } else if (kernel.panel == 0 && !algorithm.isa.is_jitted && proves_at_most(reduction.loops.back().extent, most_unrolled_taps) &&
              reduction.loops.back().extent.is_constant()) {
     totals.update().unroll(summed[0]);
   }

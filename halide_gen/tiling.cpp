@@ -41,10 +41,9 @@ double cost_of(const Algorithm& algorithm, const Tile& tile) {
     vector_loads += is_vector ? count : 0;
     if (is_vector && count < totals) held = count;
   }
-  // Shared vectors stay in registers; the other factor needs one, and without FMA so does the product.
-  const int spare = algorithm.isa.has_fma && !kernel.dot ? 1 : 2;
-  if (totals + (held < totals ? held : 0) + spare > algorithm.isa.registers)
-    return std::numeric_limits<double>::infinity();
+  // Shared vectors stay in registers; the other factor needs one, and a dot product one more.
+  const int busy = algorithm.isa.is_jitted ? loads : (held < totals ? held : 0) + (kernel.dot ? 2 : 1);
+  if (totals + busy > algorithm.isa.registers) return std::numeric_limits<double>::infinity();
   const double cycles = std::max({loads / loads_a_cycle, totals / updates_a_cycle, update_latency}) + cycles_for_loop +
                         (loads * cycles_for_load) + (vector_loads * cycles_for_vector_load);
   double useful = totals * useful_share(kernel.loop(kernel.vector_loop).extent, tile.columns());

@@ -8,7 +8,7 @@
 namespace sylvite {
 namespace {
 
-Region region_of(Graph& graph, const Build& build) {
+Region region_of(Graph& graph, const BuildRegion& build) {
   return graph.region({}, [&](const Values&) { return build(); });
 }
 
@@ -19,7 +19,7 @@ Values splice(Graph& graph, const Region& region) {
   return region.results;
 }
 
-Values if_else(Value condition, const Build& then_branch, const Build& else_branch) {
+Values if_else(Value condition, const BuildRegion& then_branch, const BuildRegion& else_branch) {
   condition = reshape(condition, {});
   if (const Tensor* known = constant_of(condition))
     return known->at(0).as_integer() != 0 ? then_branch() : else_branch();
@@ -47,7 +47,7 @@ Values repeat(Graph& graph, const Dim& trips, const Values& initial,
   return graph.append({Op::repeat, initial, {.shape = {trips}, .text = counter}, {region}})->results();
 }
 
-Values composite_values(const std::string& name, Values operands, const Build& build, Attributes attributes) {
+Values composite_values(const std::string& name, Values operands, const BuildRegion& build, Attributes attributes) {
   std::erase(operands, Value{});
   Graph& graph = operands.at(0).graph();
   const Region region = region_of(graph, build);

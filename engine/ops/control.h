@@ -5,10 +5,10 @@
 
 namespace sylvite {
 
-using Build = std::function<Values()>;
+using BuildRegion = std::function<Values()>;
 
 /// A constant condition builds only the branch that it takes.
-Values if_else(Value condition, const Build& then_branch, const Build& else_branch);
+Values if_else(Value condition, const BuildRegion& then_branch, const BuildRegion& else_branch);
 
 /// Runs `body` while the first of the carried values, a bool[], is true, and gives their last values.
 Values while_loop(const Values& initial, const std::function<Values(const Values&)>& body);
@@ -19,7 +19,7 @@ Values repeat(Graph& graph, const Dim& trips, const Values& initial,
               const std::function<Values(const Dim& trip, const Values& carried)>& body);
 
 /// Builds a composite as a call that rules can match by name. Operands that were left out are dropped.
-Values composite_values(const std::string& name, Values operands, const Build& build, Attributes attributes = {});
+Values composite_values(const std::string& name, Values operands, const BuildRegion& build, Attributes attributes = {});
 Value composite(const std::string& name, Values operands, const std::function<Value()>& build,
                 Attributes attributes = {});
 

@@ -12,6 +12,7 @@ namespace sylvite {
 namespace {
 
 // A larger result is folded only if it is no larger than its operands, so weights keep their stored width.
+// A vector, such as a layer's zero points, may always widen.
 constexpr int64_t most_elements_grown = 1024;
 // Shape arithmetic works on a handful of numbers.
 constexpr int64_t most_symbolic_elements = 64;
@@ -48,7 +49,8 @@ std::optional<Value> fold_numbers(const Node& node) {
     if (constant_of(operand) == nullptr) return {};
     operand_bytes += static_cast<double>(operands.emplace_back(*constant_of(operand)).bytes().size());
   }
-  if (elements > most_elements_grown && elements * byte_size(type.element) > operand_bytes) return {};
+  const bool is_vector = node.op == Op::map && std::ranges::count(type.shape, Dim(1)) + 1 == std::ssize(type.shape);
+  if (elements > most_elements_grown && elements * byte_size(type.element) > operand_bytes && !is_vector) return {};
   if (elements * count(summed_sizes(node)) > most_folded_work) return {};
   return constant(*node.graph, evaluate_primitive(node, operands, {}));
 }

@@ -59,30 +59,44 @@ bool can_tile(const Kernel& kernel) {
   return reductions.size() == 1 && std::ranges::all_of(kernel.loops, is_row_loop);
 }
 
+/// How often each element that a load reads is used.
+double reuse_of(const Kernel& kernel, const Term& load) {
+  double reuse = 1;
+  for (const Loop& loop : kernel.loops) reuse *= depends_on(load.dim, loop.name) ? 1 : estimate(loop.extent);
+  return reuse;
+}
+
+/// Vector instructions for a load or a store of `lanes` elements along the loop.
+double access_cost(const Kernel& kernel, const Term& term, const Loop& loop, double lanes) {
+  const std::optional<Dim> stride = stride_of(term.dim, loop.name);
+  const bool is_indexed = term.kind == Kind::load && !term.operands.empty() && kernel.varies(term.operands[0], loop.name);
+  return !is_indexed && (stride == Dim(0) || stride == Dim(1)) ? 1 : lanes + 1;
+}
+
 /// Estimates vector instructions for each step of the kernel's innermost work, if `loop` is the vector loop.
 double cost_along(const Draft& draft, const Loop& loop, const Machine& machine) {
   const Kernel& kernel = draft.kernel;
   const double extent = std::max(estimate(loop.extent), 1.0);
   const double lanes = extent / std::ceil(extent / static_cast<double>(machine.lanes));
-  const std::vector<size_t> reductions = kernel.reductions();
-  const Loops summed = can_tile(kernel) ? kernel.terms[reductions[0]].loops : Loops{};
-  const double depth = std::max(typical_count(extents_of(summed)), 1.0);
-  const bool is_summed = std::ranges::count(summed, loop) > 0;
+  const Term reduction = can_tile(kernel) ? kernel.terms[kernel.reductions()[0]] : Term{};
+  const double depth = std::max(typical_count(extents_of(reduction.loops)), 1.0);
+  const bool is_summed = std::ranges::count(reduction.loops, loop) > 0;
+  const auto is_broadcast = [&](size_t factor) { return !kernel.varies(factor, loop.name); };
+  const double load_share = !is_summed && std::ranges::any_of(reduction.operands, is_broadcast) ? share_of_tile_load : 1;
   const std::optional<size_t> packed = factor_to_pack(draft, loop);
+
   double cost = is_summed ? cost_of_row_total * lanes / depth : 0;
   for (size_t i = 0; i < kernel.terms.size(); ++i) {
     const Term& term = kernel.terms[i];
-    double own = traits(term.function).cost;
-    if (term.kind == Kind::load || term.kind == Kind::store) {
-      const std::optional<Dim> stride = stride_of(term.dim, loop.name);
-      const bool is_indexed =
-          term.kind == Kind::load && !term.operands.empty() && kernel.varies(term.operands[0], loop.name);
-      own = i == packed || (!is_indexed && (stride == Dim(0) || stride == Dim(1))) ? 1 : lanes + 1;
+    const bool is_access = term.kind == Kind::load || term.kind == Kind::store;
+    double own = is_access ? access_cost(kernel, term, loop, lanes) : traits(term.function).cost;
+    if (i == packed) {
+      if (!is_regular_constant(draft, term)) cost += (own + 1) / reuse_of(kernel, term);
+      own = 1;
     }
     const auto moves = [&](const Loop& inner) { return kernel.varies(i, inner.name); };
-    const bool is_inner = !summed.empty() && i <= reductions[0] && std::ranges::any_of(summed, moves);
-    if (is_inner && term.kind == Kind::load && packed && !is_summed) own *= share_of_tile_load;
-    cost += is_inner ? own : own * (is_summed ? lanes : 1) / depth;
+    const bool is_inner = std::ranges::any_of(reduction.loops, moves) && i <= kernel.reductions()[0];
+    cost += is_inner ? own * (is_access ? load_share : 1) : own * (is_summed ? lanes : 1) / depth;
   }
   return cost / lanes;
 }
@@ -112,10 +126,8 @@ std::optional<size_t> factor_to_pack(const Draft& draft, const Loop& loop) {
     if (load.kind != Kind::load || !kernel.varies(factor, loop.name) || product.operands[0] == product.operands[1])
       continue;
     if (is_regular_constant(draft, load)) return factor;
-    double reuse = 1;
-    for (const Loop& other : kernel.loops) reuse *= depends_on(load.dim, other.name) ? 1 : estimate(other.extent);
     const bool is_dense = stride_of(load.dim, loop.name) == Dim(1) && loop.extent.is_constant();
-    if (!is_summed && !is_dense && reuse >= least_reuse && !kernel.varies(product.operands[1 - side], loop.name))
+    if (!is_summed && !is_dense && reuse_of(kernel, load) >= least_reuse && !kernel.varies(product.operands[1 - side], loop.name))
       return factor;
   }
   return std::nullopt;

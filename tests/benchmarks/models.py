@@ -1,0 +1,107 @@
+"""Times whole models on one thread, beside onnxruntime-web in Chromium and beside onnxruntime and OpenVINO natively."""
+
+import argparse
+import gzip
+import statistics
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import openvino
+import sylvite
+
+from support.browser import run_in_chromium
+from support.workloads import WORKLOADS, MissingModelError, check_agreement, onnxruntime_session, run_session
+
+TURNS = 7
+
+
+def milliseconds_each(call, seconds):
+    calls, start = 0, time.perf_counter()
+    while (spent := time.perf_counter() - start) < seconds or calls == 0:
+        call()
+        calls += 1
+    return 1000 * spent / calls
+
+
+def openvino_call(path, inputs):
+    """None if OpenVINO refuses the model."""
+    settings = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY"}
+    try:
+        compiled = openvino.Core().compile_model(path, "CPU", settings)
+    except RuntimeError:
+        return None
+    request = compiled.create_infer_request()
+    return partial(request.infer, inputs, share_inputs=True, share_outputs=True)
+
+
+def print_table(title, columns, rows):
+    """Each row is a name, its other cells, and its ratio."""
+    print(f"\n{title}\n\n| workload | {' | '.join(columns)} | ratio |\n|{'---|' * (len(columns) + 2)}")
+    for name, cells, ratio in rows:
+        print(f"| {name} | {' | '.join(cells)} | {ratio:.2f}x |")
+    print(f"| geometric mean |{' |' * len(columns)} {statistics.geometric_mean(row[2] for row in rows):.2f}x |", flush=True)
+
+
+def race_natively(workloads, expected, seconds):
+    rows = []
+    for name, (source, inputs) in workloads.items():
+        model = sylvite.compile(source.path(), target="native", shapes=source.shapes)
+        session = onnxruntime_session(source.path(), optimize=True)
+        agreement = check_agreement(source, model.run(inputs), expected[name])
+        check_agreement(source, run_session(session, inputs), expected[name])
+        calls = [partial(model.run, inputs), partial(session.run, None, inputs), openvino_call(source.path(), inputs)]
+        turns = [[call and milliseconds_each(call, seconds / TURNS) for call in calls] for _ in range(TURNS + 1)]
+        own, *peers = [times[0] and statistics.median(times[1:]) for times in zip(*turns, strict=True)]
+        cells = [f"{each:.3g}" if each else "refused" for each in (own, *peers)]
+        rows.append((name, [f"{agreement:.3g}", *cells], min(filter(None, peers)) / own))
+    print_table("Native, from Python: ms a call", ["agreement", "Sylvite", "onnxruntime", "OpenVINO"], rows)
+
+
+def race_in_chromium(workloads, expected, seconds, folder):
+    jobs = []
+    for source, inputs in workloads.values():
+        path = source.path()
+        name = path.name
+        if not (folder / source.name).exists():
+            sylvite.compile(path, target="web", shapes=source.shapes).save(folder / source.name)
+            for file in path.parent.glob(f"{name}*"):
+                (folder / file.name).symlink_to(file)
+        jobs.append({"module": source.name, "inputs": inputs, "onnx": name, "seconds": seconds})
+    rows = []
+    for (name, (source, _)), result in zip(workloads.items(), run_in_chromium(folder, jobs), strict=True):
+        agreement, _ = (check_agreement(source, result[side]["outputs"], expected[name]) for side in ("sylvite", "peer"))
+        own, peer = (statistics.median(result[side]["times"]) for side in ("sylvite", "peer"))
+        code = sum(len(gzip.compress((folder / source.name / file).read_bytes())) for file in ("model.wasm", "index.js"))
+        rows.append((name, [f"{agreement:.3g}", f"{code / 1000:.1f}", f"{own:.3g}", f"{peer:.3g}"], peer / own))
+    print_table("Chromium: ms a call", ["agreement", "code, KB gzipped", "Sylvite", "onnxruntime-web"], rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="only the workloads whose names start with these")
+    parser.add_argument("--target", choices=["web", "native"], help="default: both")
+    parser.add_argument("--seconds", type=float, default=2, help="for each side of each workload")
+    arguments = parser.parse_args()
+
+    workloads, expected = {}, {}
+    for name, (source, inputs) in WORKLOADS.items():
+        if not name.startswith(tuple(arguments.names or [""])):
+            continue
+        try:
+            expected[name] = run_session(onnxruntime_session(source.path(), optimize=False), inputs)
+            workloads[name] = (source, inputs)
+        except MissingModelError as error:
+            print(f"leaving out {name}: {error}")
+    if not workloads:
+        parser.error(f"nothing to time; the workloads are {', '.join(WORKLOADS)}")
+    if arguments.target != "native":
+        with tempfile.TemporaryDirectory() as folder:
+            race_in_chromium(workloads, expected, arguments.seconds, Path(folder))
+    if arguments.target != "web":
+        race_natively(workloads, expected, arguments.seconds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+// Runs in the browser: one compiled model and, in a race, onnxruntime-web by turns with it.
+const ARRAYS = { float32: Float32Array, int64: BigInt64Array };
+const TURNS = 7;
+
+const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+
+async function download(file) {
+  const response = await fetch(`/work/${file}`);
+  return response.ok ? response.arrayBuffer() : undefined;
+}
+
+async function loadPeer(file, inputs) {
+  const ort = await import("/peer/ort.wasm.min.mjs");
+  ort.env.wasm.numThreads = 1;
+  const data = await download(`${file}.data`);
+  const externalData = data ? [{ path: `${file}.data`, data }] : [];
+  const session = await ort.InferenceSession.create(await download(file), { externalData, logSeverityLevel: 4 });
+  const feeds = mapValues(inputs, ({ type, data, dims }) => new ort.Tensor(type, data, dims));
+  return { call: () => session.run(feeds), dispose: () => session.release() };
+}
+
+async function millisecondsEach(call, seconds) {
+  const start = performance.now();
+  let calls = 0;
+  do {
+    await call();
+    calls++;
+  } while (performance.now() - start < 1000 * seconds);
+  return (performance.now() - start) / calls;
+}
+
+export async function run({ module, inputs, onnx, seconds }) {
+  for (const input of Object.values(inputs)) input.data = new ARRAYS[input.type](await download(input.file));
+  const model = await (await import(`/work/${module}/index.js`)).load({ threads: 1 });
+  const sides = { sylvite: { call: () => model.run(inputs), dispose: () => model.dispose() } };
+  if (onnx) sides.peer = await loadPeer(onnx, inputs);
+
+  const results = mapValues(sides, () => ({ times: [] }));
+  // V8 optimises on another thread, so each side first runs for a second.
+  for (const { call } of seconds ? Object.values(sides) : []) await millisecondsEach(call, 1);
+  for (let turn = 0; seconds && turn < TURNS; turn++) {
+    for (const [name, { call }] of Object.entries(sides)) results[name].times.push(await millisecondsEach(call, seconds / TURNS));
+  }
+  for (const [name, { call, dispose }] of Object.entries(sides)) {
+    results[name].outputs = mapValues(await call(), ({ type, dims, data }) => ({ type, dims, data: Array.from(data, Number) }));
+    await dispose();
+  }
+  return JSON.stringify(results);
+}
