@@ -1,6 +1,6 @@
 #include "halide_gen/compile.h"
 
-#include "halide_gen/pin.h"
+#include "halide_gen/hide.h"
 #include "halide_gen/schedule.h"
 
 namespace sylvite::halide_gen {
@@ -39,11 +39,10 @@ ir::Stmt lower(const Algorithm& algorithm, Halide::Func output, const Halide::Ta
   output.never_partition_all();
   const Halide::Module module = Halide::Pipeline(output).compile_to_module(algorithm.arguments, "kernel", target);
   ir::Stmt body = UsePointers().mutate(module.get_function_by_name("kernel").body);
-  if (algorithm.isa.is_jitted && algorithm.kernel.family == Family::tile) {
-    const Expr output_pointer = ir::Variable::make(Halide::Handle(), pointer_name(buffer_name(0)));
-    body = pin_epilogue_loads(body, Halide::cast<int32_t>(Halide::reinterpret<uint64_t>(output_pointer) == 0));
-  }
-  return ir::simplify(body);
+  const Expr output_pointer = ir::Variable::make(Halide::Handle(), pointer_name(buffer_name(0)));
+  const Expr zero = Halide::cast<int32_t>(Halide::reinterpret<uint64_t>(output_pointer) == 0);
+  if (algorithm.isa.is_jitted && algorithm.kernel.family == Family::tile) body = pin_epilogue_loads(body, zero);
+  return hide_negative_indices(ir::simplify(body), zero);
 }
 
 /// The schedule of this width, and the narrower ones for the sizes that it cannot take.

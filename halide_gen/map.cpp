@@ -5,6 +5,12 @@
 
 namespace sylvite::halide_gen {
 
+namespace {
+
+constexpr int long_chain = 20;
+
+}  // namespace
+
 int fitting_lanes(const Dim& extent, int lanes, Width width) {
   if (width == Width::scalar) return 1;
   return extent.is_constant() ? static_cast<int>(std::bit_floor<uint64_t>(std::min<int64_t>(extent.value(), lanes)))
@@ -24,8 +30,10 @@ Scheduled schedule_map(Algorithm& algorithm, Width width) {
   Scheduled result{algorithm.output()};
   if (kernel.vector_loop.empty()) return result;
 
-  // Narrow results fill a vector only if several vectors of floats go into it.
-  const int widening = byte_size(kernel.store().element) < 4 ? 2 : 1;
+  // Narrow results fill a vector only if several vectors of floats go into it, and a long chain of dependent
+  // instructions needs a second chain beside it.
+  const bool wants_two = byte_size(kernel.store().element) < 4 || cost_from(kernel, 0) > long_chain;
+  const int widening = wants_two && width == Width::full ? 2 : 1;
   const Dim& extent = kernel.loop(kernel.vector_loop).extent;
   const int lanes = fitting_lanes(extent, algorithm.lanes() * widening, width);
   if (lanes == 1) return result;

@@ -88,7 +88,8 @@ Number operator<<(const Number& a, int count) {
 Number operator>>(const Number& a, int count) { return Number(a.expr >> count); }
 Number operator!(const Number& a) { return Number(!a.expr); }
 Number less(const Number& a, const Number& b) { return Number(a.expr < b.expr); }
-Number less_equal(const Number& a, const Number& b) { return Number(a.expr <= b.expr); }
+// Even in strict mode, Halide compiles a <= b as !(b < a), which is wrong for NaN.
+Number less_equal(const Number& a, const Number& b) { return less(a, b) | equal(a, b); }
 Number equal(const Number& a, const Number& b) { return Number(a.expr == b.expr); }
 
 Number select(const Number& condition, const Number& a, const Number& b) {

@@ -18,6 +18,7 @@ constexpr double cached_weight_bytes = 128 << 10;
 constexpr int rows_in_block = 128;
 // An epilogue is unrolled over the tile up to this many instructions. A longer one loops over a copy on the stack.
 constexpr int most_unrolled_cost = 100;
+constexpr int registers_for_chain = 7;
 // A window's last loop is unrolled up to this length.
 constexpr int64_t most_unrolled_taps = 5;
 
@@ -80,7 +81,8 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   // A panel cannot shift, so the padding of the last one is computed and not stored.
   const bool has_tail = kernel.panel != 0 && floor_divide(columns, tile.columns()) * tile.columns() != columns;
   const bool is_strided = stride_of(kernel.store().dim, kernel.vector_loop) != Dim(1);
-  const bool is_staged = has_tail || is_strided || cost_from(kernel, position + 1) * tile.rows * tile.vectors > most_unrolled_cost;
+  const bool is_staged =
+      has_tail || is_strided || cost_from(kernel, position + 1) * tile.rows * tile.vectors > most_unrolled_cost;
 
   std::vector<Var> axes = Algorithm::variables(kernel.loops);
   std::ranges::stable_partition(axes, [&](const Var& axis) { return axis.name() == kernel.vector_loop; });
@@ -97,8 +99,12 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   const Names names{Var(kernel.vector_loop), Var(tile.rows > 1 ? tile.row_loop : "no_row")};
   Func& output = result.output;
   const TailStrategy tail = kernel.panel != 0 ? TailStrategy::GuardWithIf : TailStrategy::ShiftInwards;
+  // A long epilogue works on several vectors at once, whose chains of dependent instructions then overlap.
+  int together =
+      is_staged && !has_tail && !is_strided ? std::min(tile.vectors, algorithm.isa.registers / registers_for_chain) : 1;
+  while (tile.vectors % together != 0) --together;
   output.split(names.column, names.column, names.vector, tile.columns(), tail)
-      .split(names.vector, names.vector, names.lane, tile.lanes);
+      .split(names.vector, names.vector, names.lane, tile.lanes * together);
   if (kernel.panel == 0) result.require(algorithm, columns, tile.columns());
   Order order{names.lane, names.vector};
   Order outer = outer_loops(kernel, reduction, tile);
@@ -129,7 +135,8 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
     if (tile.rows > 1) inner.emplace_back(names.row);
     inner.insert(inner.end(), steps.begin(), steps.end());
     totals.update().reorder(inner).atomic().vectorize(summed[0]);
-  } else if (kernel.panel == 0 && !algorithm.isa.is_jitted && proves_at_most(reduction.loops.back().extent, most_unrolled_taps) &&
+  } else if (kernel.panel == 0 && !algorithm.isa.is_jitted &&
+             proves_at_most(reduction.loops.back().extent, most_unrolled_taps) &&
              reduction.loops.back().extent.is_constant()) {
     totals.update().unroll(summed[0]);
   }

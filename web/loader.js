@@ -77,7 +77,9 @@ function checkedInput({ name, type }, feeds) {
   let length = 1;
   for (const size of tensor.dims) length *= size >>> 0 === size ? size : NaN;
   if (length !== tensor.data.length) {
-    throw new RangeError(`input ${quote(name)} has ${tensor.data.length} elements, which is not [${tensor.dims.join(", ")}]`);
+    throw new RangeError(
+      `input ${quote(name)} has ${tensor.data.length} elements, which is not [${tensor.dims.join(", ")}]`,
+    );
   }
   return tensor;
 }
@@ -131,7 +133,8 @@ class Model {
     if (!exports) throw new Error("the model has been disposed");
     if (typeof feeds !== "object" || feeds === null) throw new TypeError(`run takes an object with ${listInputs()}`);
     for (const name of Object.keys(feeds)) {
-      if (!inputNames.has(name)) throw new Error(`the model has no input ${quote(name)}; its inputs are ${listInputs()}`);
+      if (!inputNames.has(name))
+        throw new Error(`the model has no input ${quote(name)}; its inputs are ${listInputs()}`);
     }
     const outputs = this.#base + signature.inputs.length * TENSOR_WORDS * 4;
     let end = align(outputs + signature.outputs.length * TENSOR_WORDS * 4);
@@ -158,7 +161,9 @@ class Model {
     const message = exports.run(this.#base, outputs, end);
     this.#refresh(exports);
     this.#check(message);
-    return Object.fromEntries(signature.outputs.map((port, i) => [port.name, this.#output(port, outputs / 4 + i * TENSOR_WORDS)]));
+    return Object.fromEntries(
+      signature.outputs.map((port, i) => [port.name, this.#output(port, outputs / 4 + i * TENSOR_WORDS)]),
+    );
   }
 
   /**

@@ -9,7 +9,7 @@ import { pathToFileURL } from "node:url";
 /** @param {number} count */
 function receive(count) {
   const bytes = new Uint8Array(count);
-  for (let done = 0; done < count; ) {
+  for (let done = 0; done < count;) {
     const more = readSync(0, bytes, done, count - done, null);
     if (more === 0) process.exit(0);
     done += more;
@@ -19,7 +19,7 @@ function receive(count) {
 
 /** @param {Uint8Array} bytes */
 function send(bytes) {
-  for (let done = 0; done < bytes.length; ) done += writeSync(1, bytes, done);
+  for (let done = 0; done < bytes.length;) done += writeSync(1, bytes, done);
 }
 
 /** @param {object} message */

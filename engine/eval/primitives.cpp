@@ -75,10 +75,14 @@ class Primitive {
   }
 
   void reduce() const {
+    // Totals of floats are kept in float64, so that a long sum is a fair reference for a kernel's partial sums.
     const Function function = node_.attributes.function;
-    fill([&](int64_t) { return identity_of(function, result_.element()).value(); });
-    each_position<2>(
-        [&](const auto& at) { result_.set(at[0], accumulate(function, result_.at(at[0]), operands_[0].at(at[1]))); });
+    const Element wide = is_float(result_.element()) ? Element::float64 : result_.element();
+    std::vector<Scalar> totals(result_.size(), identity_of(function, wide).value());
+    each_position<2>([&](const auto& at) {
+      totals[at[0]] = accumulate(function, totals[at[0]], convert(operands_[0].at(at[1]), wide));
+    });
+    fill([&](int64_t i) { return convert(totals[i], result_.element()); });
   }
 
   /// The common cases skip Scalar's dispatch on the element type.

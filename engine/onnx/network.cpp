@@ -12,11 +12,12 @@ namespace {
 constexpr double default_epsilon = 1e-5;
 
 Value import_gemm(Call& call) {
-  const auto matrix = [&](size_t position, std::string_view flag) {
-    if (call[position].rank() != 2) fail("{} is not a matrix", call[position].type());
-    return call.flag(flag) ? swap_axes(call[position], 0, 1) : call[position];
+  if (call[1].rank() != 2) fail("{} is not a matrix", call[1].type());
+  const auto operand = [&](Value x, std::string_view flag) {
+    return call.flag(flag) && x.rank() > 1 ? swap_axes(x, -1, -2) : x;
   };
-  const Value y = matmul(matrix(0, "transA"), matrix(1, "transB")) * call.real("alpha", 1);
+  const Value a = operand(call[0], "transA");
+  const Value y = matmul(a, operand(call[1], "transB")) * call.real("alpha", 1);
   const double beta = call.real("beta", 1);
   return call.optional(2) && beta != 0 ? y + broadcast(call[2] * beta, y.shape()) : y;
 }

@@ -43,14 +43,19 @@ const Values& Call::variadic() const {
   return inputs;
 }
 
-Shape Call::sizes(size_t position) const {
+Value Call::known(size_t position) const {
   const Value value = (*this)[position];
-  if (is_float(value.element())) fail("input {} holds sizes, so it cannot be {}", position, value.element());
-  if (const std::optional<Shape> known = known_dims(value)) return *known;
-  const std::string options =
-      joined(inputs_behind(value), [](const std::string& name) { return "--const " + name + "=..."; }, " ");
+  if (value.is(Op::constant) || value.is(Op::dims)) return value;
+  const auto option = [](const std::string& name) { return "--const " + name + "=..."; };
+  const std::string options = joined(inputs_behind(value), option, " ");
   fail<Unsupported>("{} decides a shape, but is not known when compiling; give {}", quote(node_.inputs[position]),
                     options.empty() ? "the input sizes with --shape or --dim" : options);
+}
+
+Shape Call::sizes(size_t position) const {
+  const std::optional<Shape> values = known_dims(known(position));
+  if (!values) fail("input {} holds sizes, so it cannot be {}", position, inputs[position].element());
+  return *values;
 }
 
 const AttributeProto* Call::attribute(std::string_view name) {

@@ -24,6 +24,7 @@ class Call {
   /// All inputs, of which there must be one or more, none left out.
   [[nodiscard]] const Values& variadic() const;
   /// An input that decides a shape, and so must be known in terms of sizes.
+  [[nodiscard]] Value known(size_t position) const;
   [[nodiscard]] Shape sizes(size_t position) const;
   [[nodiscard]] size_t output_count() const { return node_.outputs.size(); }
 

@@ -140,9 +140,8 @@ Value import_range(Call& call) {
   const Value delta = reshape(call[2], {});
   Dim count;
   if (is_float(start.element())) {
-    const Tensor* steps = constant_of((reshape(call[1], {}) - start) / delta);
-    if (steps == nullptr) fail<Unsupported>("a range of floats must be known when compiling");
-    const double rounded = std::ceil(steps->at(0).as_real());
+    const Value steps = reshape((call.known(1) - call.known(0)) / call.known(2), {});
+    const double rounded = std::ceil(steps.attributes().tensor.at(0).as_real());
     if (!(rounded <= size_limit)) fail("the range is too long");
     count = static_cast<int64_t>(std::max(rounded, 0.0));
   } else {

@@ -30,6 +30,12 @@ Value exp_minus_one(Value x) {
   return 2 * half / (1 - half);
 }
 
+/// log(1 + x) for finite x from 0 up, with the rounding error of the sum put back.
+Value log_one_plus(Value x) {
+  const Value sum = x + 1;
+  return log(sum) + (x - (sum - 1)) / sum;
+}
+
 }  // namespace
 
 Value ceil(Value x) { return -floor(-x); }
@@ -74,12 +80,7 @@ Value hard_swish(Value x) {
 }
 
 Value softplus(Value x) {
-  return composite("softplus", {x}, [&] {
-    // log(1 + small), with the rounding error of the sum put back.
-    const Value small = exp(-abs(x));
-    const Value sum = small + 1;
-    return maximum(x, 0) + (log(sum) + (small - (sum - 1)) / sum);
-  });
+  return composite("softplus", {x}, [&] { return maximum(x, 0) + log_one_plus(exp(-abs(x))); });
 }
 
 Value softsign(Value x) {
@@ -113,7 +114,10 @@ Value softmax(Value x, const Ints& axes) {
 Value log_softmax(Value x, const Ints& axes) {
   const auto build = [&] {
     const Value shifted = x - reduce_max(x, axes);
-    return shifted - log(reduce_sum(exp(shifted), axes));
+    // The largest weight is 1. Leaving it out of the sum keeps the digits of a probability close to 1.
+    const Value is_largest = equal(shifted, 0);
+    const Value ties = reduce_sum(cast(is_largest, x.element()), axes) - 1;
+    return shifted - log_one_plus(reduce_sum(select(is_largest, 0, exp(shifted)), axes) + ties);
   };
   return composite("log_softmax", {x}, build, {.axes = resolve_axes(x, axes)});
 }

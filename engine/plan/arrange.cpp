@@ -69,7 +69,8 @@ double reuse_of(const Kernel& kernel, const Term& load) {
 /// Vector instructions for a load or a store of `lanes` elements along the loop.
 double access_cost(const Kernel& kernel, const Term& term, const Loop& loop, double lanes) {
   const std::optional<Dim> stride = stride_of(term.dim, loop.name);
-  const bool is_indexed = term.kind == Kind::load && !term.operands.empty() && kernel.varies(term.operands[0], loop.name);
+  const bool is_indexed =
+      term.kind == Kind::load && !term.operands.empty() && kernel.varies(term.operands[0], loop.name);
   return !is_indexed && (stride == Dim(0) || stride == Dim(1)) ? 1 : lanes + 1;
 }
 
@@ -82,7 +83,8 @@ double cost_along(const Draft& draft, const Loop& loop, const Machine& machine) 
   const double depth = std::max(typical_count(extents_of(reduction.loops)), 1.0);
   const bool is_summed = std::ranges::count(reduction.loops, loop) > 0;
   const auto is_broadcast = [&](size_t factor) { return !kernel.varies(factor, loop.name); };
-  const double load_share = !is_summed && std::ranges::any_of(reduction.operands, is_broadcast) ? share_of_tile_load : 1;
+  const double load_share =
+      !is_summed && std::ranges::any_of(reduction.operands, is_broadcast) ? share_of_tile_load : 1;
   const std::optional<size_t> packed = factor_to_pack(draft, loop);
 
   double cost = is_summed ? cost_of_row_total * lanes / depth : 0;
@@ -127,7 +129,8 @@ std::optional<size_t> factor_to_pack(const Draft& draft, const Loop& loop) {
       continue;
     if (is_regular_constant(draft, load)) return factor;
     const bool is_dense = stride_of(load.dim, loop.name) == Dim(1) && loop.extent.is_constant();
-    if (!is_summed && !is_dense && reuse_of(kernel, load) >= least_reuse && !kernel.varies(product.operands[1 - side], loop.name))
+    if (!is_summed && !is_dense && reuse_of(kernel, load) >= least_reuse &&
+        !kernel.varies(product.operands[1 - side], loop.name))
       return factor;
   }
   return std::nullopt;

@@ -2,6 +2,7 @@
 #include <cpuid.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -48,7 +49,8 @@ static int best_isa(void) {
 
 static int chosen_isa(void) {
   const char* const most = getenv("SYLVITE_MAX_ISA");
-  return (int)sylvite_min(best_isa(), most && *most >= '0' ? *most - '0' : INT32_MAX);
+  const int limit = most && strcmp(most, "avx2") == 0 ? 0 : most && strcmp(most, "avx512") == 0 ? 1 : 2;
+  return (int)sylvite_min(best_isa(), limit);
 }
 
 double sylvite_now(void) {

@@ -21,7 +21,7 @@ NamedTensors made_up_inputs(const Manifest& manifest, const Specialization& choi
   for (const Port& input : manifest.inputs) declared.push_back({input.name, input.type.element, input.type.shape});
   Graph graph;
   const Values values = declare_inputs(graph, declared, choices).values;
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs must be comparable.
+  std::mt19937 random(1);  // Seeded, so that runs are comparable.
   std::normal_distribution<double> normal;
   NamedTensors inputs;
   for (size_t input = 0; input < values.size(); ++input) {

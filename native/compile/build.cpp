@@ -79,7 +79,7 @@ Build::Build(const Graph& graph, const CompileOptions& options)
   const std::string header = write_weights(plan_, work_.path() / weights_file);
   write_file(work_.path() / "program.c", host_program(plan_, symbols, header));
   // Linking in the plan's order keeps the output's bytes the same from machine to machine.
-  std::string objects;
+  std::string objects = "program.c\n";
   std::set<std::string> listed;
   for (const std::vector<std::string>& versions : symbols) {
     for (const std::string& symbol : versions) objects += listed.insert(symbol).second ? symbol + ".o\n" : "";
@@ -89,9 +89,8 @@ Build::Build(const Graph& graph, const CompileOptions& options)
 }
 
 void Build::link(std::vector<std::string> arguments, const std::string& platform, const Path& output) const {
-  arguments.insert(arguments.end(),
-                   {"-fwrapv", "-fno-builtin", "-g0", "-s", "-I", toolchain_.share, "program.c", "@objects",
-                    toolchain_.share / "instance.c", toolchain_.share / platform, "-o", output});
+  arguments.insert(arguments.end(), {"-fwrapv", "-fno-builtin", "-g0", "-s", "-I", toolchain_.share, "@objects",
+                                     toolchain_.share / "instance.c", toolchain_.share / platform, "-o", output});
   toolchain_.cc(arguments, work_.path());
   fs::permissions(output, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
                   fs::perm_options::remove);

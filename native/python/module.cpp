@@ -27,27 +27,34 @@ nb::dlpack::dtype dtype_of(Element element) {
   return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * byte_size(element)), 1};
 }
 
+std::optional<Element> element_of_array(const Array& array) {
+  return find_element([&](const ElementTraits& row) { return dtype_of(row.element) == array.dtype(); });
+}
+
 /// The array's elements are borrowed for as long as `held` keeps it.
 Tensor borrow(const std::string& name, nb::handle object, std::vector<Array>& held) {
-  Array array;
-  const auto is_usable = [&] { return reinterpret_cast<uintptr_t>(array.data()) % array.itemsize() == 0; };
-  if (!nb::try_cast(object, array, false) || !is_usable()) {
+  Array& array = held.emplace_back();
+  const auto take = [&](nb::handle candidate) {
+    return nb::try_cast(candidate, array, false) && array.is_valid() && element_of_array(array) &&
+           reinterpret_cast<uintptr_t>(array.data()) % array.itemsize() == 0;
+  };
+  if (!take(object)) {
     const nb::object dense = nb::module_::import_("sylvite._arrays").attr("dense_array")(object);
-    if (!nb::try_cast(dense, array, false)) {
-      fail("input {} is {}, which Sylvite lacks", quote(name), nb::str(dense.attr("dtype")).c_str());
+    if (!take(dense)) {
+      fail("input {} is {}, which Sylvite lacks", quote(name),
+           nb::cast<std::string>(nb::str(nb::getattr(dense, "dtype"))));
     }
   }
-  const auto element = find_element([&](const ElementTraits& row) { return dtype_of(row.element) == array.dtype(); });
-  if (!element) fail("input {} is {}, which Sylvite lacks", quote(name), nb::str(object.attr("dtype")).c_str());
-  held.push_back(array);
   auto* const data = static_cast<std::byte*>(const_cast<void*>(array.data()));
-  return {*element, Ints(array.shape_ptr(), array.shape_ptr() + array.ndim()), {std::shared_ptr<void>(), data}};
+  return {element_of_array(array).value(),
+          Ints(array.shape_ptr(), array.shape_ptr() + array.ndim()),
+          {std::shared_ptr<void>(), data}};
 }
 
 NamedTensors borrow_all(const nb::dict& arrays, std::vector<Array>& held) {
   NamedTensors tensors;
   for (const auto [key, value] : arrays) {
-    const std::string name = nb::str(key).c_str();
+    const std::string name = nb::cast<std::string>(nb::str(key));
     tensors[name] = borrow(name, value, held);
   }
   return tensors;

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import openvino
 import sylvite
-
 from support.browser import run_in_chromium
 from support.workloads import WORKLOADS, MissingModelError, check_agreement, onnxruntime_session, run_session
 
@@ -41,7 +40,10 @@ def print_table(title, columns, rows):
     print(f"\n{title}\n\n| workload | {' | '.join(columns)} | ratio |\n|{'---|' * (len(columns) + 2)}")
     for name, cells, ratio in rows:
         print(f"| {name} | {' | '.join(cells)} | {ratio:.2f}x |")
-    print(f"| geometric mean |{' |' * len(columns)} {statistics.geometric_mean(row[2] for row in rows):.2f}x |", flush=True)
+    print(
+        f"| geometric mean |{' |' * len(columns)} {statistics.geometric_mean(row[2] for row in rows):.2f}x |",
+        flush=True,
+    )
 
 
 def race_natively(workloads, expected, seconds):
@@ -71,9 +73,13 @@ def race_in_chromium(workloads, expected, seconds, folder):
         jobs.append({"module": source.name, "inputs": inputs, "onnx": name, "seconds": seconds})
     rows = []
     for (name, (source, _)), result in zip(workloads.items(), run_in_chromium(folder, jobs), strict=True):
-        agreement, _ = (check_agreement(source, result[side]["outputs"], expected[name]) for side in ("sylvite", "peer"))
+        agreement, _ = (
+            check_agreement(source, result[side]["outputs"], expected[name]) for side in ("sylvite", "peer")
+        )
         own, peer = (statistics.median(result[side]["times"]) for side in ("sylvite", "peer"))
-        code = sum(len(gzip.compress((folder / source.name / file).read_bytes())) for file in ("model.wasm", "index.js"))
+        code = sum(
+            len(gzip.compress((folder / source.name / file).read_bytes())) for file in ("model.wasm", "index.js")
+        )
         rows.append((name, [f"{agreement:.3g}", f"{code / 1000:.1f}", f"{own:.3g}", f"{peer:.3g}"], peer / own))
     print_table("Chromium: ms a call", ["agreement", "code, KB gzipped", "Sylvite", "onnxruntime-web"], rows)
 

@@ -19,7 +19,10 @@ const server = createServer(async (request, response) => {
   response.setHeader("Cross-Origin-Opener-Policy", "same-origin");
   response.setHeader("Cross-Origin-Embedder-Policy", "require-corp");
   const [, root, ...path] = new URL(request.url, "http://localhost").pathname.split("/");
-  response.setHeader("Content-Type", root === "" ? "text/html" : (types[extname(request.url)] ?? "application/octet-stream"));
+  response.setHeader(
+    "Content-Type",
+    root === "" ? "text/html" : (types[extname(request.url)] ?? "application/octet-stream"),
+  );
   try {
     response.end(root === "" ? "<!doctype html>" : await readFile(join(roots[root], ...path)));
   } catch {

@@ -2,7 +2,8 @@
 const ARRAYS = { float32: Float32Array, int64: BigInt64Array };
 const TURNS = 7;
 
-const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
 
 async function download(file) {
   const response = await fetch(`/work/${file}`);
@@ -39,10 +40,15 @@ export async function run({ module, inputs, onnx, seconds }) {
   // V8 optimises on another thread, so each side first runs for a second.
   for (const { call } of seconds ? Object.values(sides) : []) await millisecondsEach(call, 1);
   for (let turn = 0; seconds && turn < TURNS; turn++) {
-    for (const [name, { call }] of Object.entries(sides)) results[name].times.push(await millisecondsEach(call, seconds / TURNS));
+    for (const [name, { call }] of Object.entries(sides))
+      results[name].times.push(await millisecondsEach(call, seconds / TURNS));
   }
   for (const [name, { call, dispose }] of Object.entries(sides)) {
-    results[name].outputs = mapValues(await call(), ({ type, dims, data }) => ({ type, dims, data: Array.from(data, Number) }));
+    results[name].outputs = mapValues(await call(), ({ type, dims, data }) => ({
+      type,
+      dims,
+      data: Array.from(data, Number),
+    }));
     await dispose();
   }
   return JSON.stringify(results);

@@ -80,7 +80,9 @@ WORKLOADS = {
     "silero": (SILERO, normal(0.1, **SILERO.shapes) | {"sr": np.array(16000)}),
     "gtcrn": (
         GTCRN,
-        normal(mix=(1, 257, 1, 2), conv_cache=(2, 1, 16, 16, 33), tra_cache=(2, 3, 1, 1, 16), inter_cache=(2, 1, 33, 16)),
+        normal(
+            mix=(1, 257, 1, 2), conv_cache=(2, 1, 16, 16, 33), tra_cache=(2, 3, 1, 1, 16), inter_cache=(2, 1, 33, 16)
+        ),
     ),
     "ultraface": (ULTRAFACE, normal(input=(1, 3, 240, 320))),
     "mobilenetv3": (MOBILENET, normal(input=(1, 3, 224, 224))),

@@ -1,4 +1,4 @@
-"""Makes inputs readable for the bindings. NumPy is imported only when that is needed."""
+"""Makes inputs readable for the bindings."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-#include "halide_gen/pin.h"
+#include "halide_gen/hide.h"
 
 #include <utility>
 
@@ -6,6 +6,31 @@ namespace sylvite::halide_gen {
 namespace {
 
 namespace ir = Halide::Internal;
+
+Halide::Expr shifted(const Halide::Expr& expr, const Halide::Expr& offset) {
+  const auto* const load = expr.as<ir::Load>();
+  const auto* const ramp = load->index.as<ir::Ramp>();
+  const Halide::Expr index =
+      ramp != nullptr ? ir::Ramp::make(ramp->base + offset, ramp->stride, ramp->lanes) : load->index + offset;
+  return ir::Load::make(load->type, load->name, index, load->image, load->param, load->predicate,
+                        ir::ModulusRemainder());
+}
+
+class HideNegativeIndices : public ir::IRMutator {
+ public:
+  explicit HideNegativeIndices(Halide::Expr zero) : zero_(std::move(zero)) {}
+
+ private:
+  using IRMutator::visit;
+
+  Halide::Expr visit(const ir::Load* load) override {
+    const ir::Interval range = ir::bounds_of_expr_in_scope(load->index, ir::Scope<ir::Interval>::empty_scope());
+    const bool is_negative = range.has_lower_bound() && ir::is_negative_const(ir::simplify(range.min));
+    return is_negative ? shifted(IRMutator::visit(load), zero_) : IRMutator::visit(load);
+  }
+
+  Halide::Expr zero_;
+};
 
 class PinLoads : public ir::IRMutator {
  public:
@@ -32,8 +57,7 @@ class PinLoads : public ir::IRMutator {
 
   Halide::Expr visit(const ir::Load* load) override {
     if (!offset_.defined() || !load->param.defined()) return IRMutator::visit(load);
-    return ir::Load::make(load->type, load->name, mutate(load->index) + offset_, load->image, load->param,
-                          mutate(load->predicate), ir::ModulusRemainder());
+    return shifted(IRMutator::visit(load), offset_);
   }
 
   Halide::Expr zero_;
@@ -44,5 +68,9 @@ class PinLoads : public ir::IRMutator {
 }  // namespace
 
 ir::Stmt pin_epilogue_loads(const ir::Stmt& body, const Halide::Expr& zero) { return PinLoads(zero).mutate(body); }
+
+ir::Stmt hide_negative_indices(const ir::Stmt& body, const Halide::Expr& zero) {
+  return HideNegativeIndices(zero).mutate(body);
+}
 
 }  // namespace sylvite::halide_gen

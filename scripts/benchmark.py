@@ -1,0 +1,22 @@
+"""Times kernels, compiles and whole models. Arguments go to tests/benchmarks/models.py, and leave out the first two."""
+
+import sys
+
+from environment import PYTHON, ROOT, install_python_groups, install_sylvite, install_test_tools, run, run_native, step
+
+
+def main() -> None:
+    install_python_groups("test", "export", "benchmark")
+    # OpenVINO would otherwise report its use over the network.
+    run(PYTHON, "-m", "pip", "uninstall", "--quiet", "--quiet", "--yes", "openvino-telemetry")
+    install_test_tools()
+    install_sylvite(with_tests=True)
+    if len(sys.argv) == 1:
+        step("Kernels and compile time")
+        run_native("kernel_benchmarks")
+    step("Whole models")
+    run(PYTHON, "tests/benchmarks/models.py", *sys.argv[1:], PYTHONPATH=ROOT / "tests")
+
+
+if __name__ == "__main__":
+    main()

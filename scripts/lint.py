@@ -1,0 +1,46 @@
+"""Runs the formatters in checking mode, the linters and the type checkers. scripts/test.py must have run first."""
+
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+from environment import NATIVE, ROOT, install_python_groups, run, step
+
+RUNTIME = "engine/runtime"
+
+
+def tracked(*patterns: str) -> list[str]:
+    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *patterns]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.splitlines()
+
+
+def tidy_commands() -> list[list[str]]:
+    """The C files are compiled with each model, and the consumers outside the build, so they bring their own flags."""
+    outside = {
+        f"{RUNTIME}/instance.c": [],
+        f"{RUNTIME}/linux.c": ["-DSYLVITE_NAME=example"],
+        f"{RUNTIME}/web.c": ["--target=wasm32", "-ffreestanding"],
+        "tests/consumers/cmake/main.cpp": ["-std=c++20", "-I.", "-Inative/include"],
+    }
+    commands = [[file, "--", *flags] for file, flags in outside.items()]
+    return commands + [[file, "-p", str(NATIVE)] for file in tracked("*.cpp") if file not in outside]
+
+
+def main() -> None:
+    install_python_groups("lint")
+    step("Python")
+    run("ruff", "check")
+    run("ruff", "format", "--check")
+    run("mypy")
+    step("JavaScript")
+    run("eslint")
+    run("prettier", "--log-level=warn", "--check", *tracked("*.js", "*.mjs", "*.ts", "*.mts"))
+    run("tsc", "--checkJs")
+    step("C and C++")
+    run("clang-format", "--dry-run", "--Werror", *tracked("*.cpp", "*.h", "*.c"))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda arguments: run("clang-tidy", "--quiet", *arguments), tidy_commands()))
+
+
+if __name__ == "__main__":
+    main()

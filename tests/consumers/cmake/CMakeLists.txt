@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(Outside LANGUAGES CXX)
+find_package(Sylvite REQUIRED)
+add_executable(outside main.cpp)
+target_link_libraries(outside PRIVATE Sylvite::sylvite)

@@ -1,0 +1,103 @@
+#include "engine/plan/plan.h"
+
+#include "engine/ir/format.h"
+#include "engine/ops/linear.h"
+#include "engine/ops/math.h"
+#include "engine/ops/shape.h"
+#include "engine/ops/window.h"
+#include "engine/passes/passes.h"
+#include "engine/plan/host.h"
+#include "tests/support/graphs.h"
+
+namespace sylvite {
+namespace {
+
+using namespace testing;
+
+Value weights(Value like, const Ints& shape, Element element = Element::float32) {
+  std::mt19937 random(like.graph().body.nodes.size());
+  return constant(like.graph(), random_tensor(random, element, shape));
+}
+
+Plan plan_of(const Type& input, const std::function<Value(Value)>& build) {
+  Graph graph;
+  graph.output("y", build(graph.input("x", input)));
+  optimize(graph);
+  return make_plan(graph, wasm_machine);
+}
+
+std::string steps_of(const Shape& input, const std::function<Value(Value)>& build) {
+  return describe(plan_of({Element::float32, input}, build));
+}
+
+TEST(Plan, FusesMapsAndViewsIntoOneFlatLoop) {
+  EXPECT_EQ(steps_of({Dim::symbol("n"), 4, 6}, [](Value x) { return exp(flatten(relu(x) + x, 1)); }),
+            "kernel 0: map [24*nv]\n");
+}
+
+TEST(Plan, FusesAnEpilogueIntoItsProduct) {
+  EXPECT_EQ(steps_of({10, 64}, [](Value x) { return gelu(matmul(x, weights(x, {64, 32})) + weights(x, {32})); }),
+            "kernel 0: tile [10, 32v] over [64]\n");
+}
+
+TEST(Plan, ComputesANormInOneKernel) {
+  EXPECT_EQ(steps_of({10, 64}, [](Value x) { return layer_norm(x, weights(x, {64}), weights(x, {64}), -1, 1e-5)[0]; }),
+            "kernel 0: row [10, 64v] over [64] over [64]\n");
+}
+
+TEST(Plan, PutsChannelsInnermostAndWritesStraightIntoPadding) {
+  const auto build = [](Value x) {
+    const Value wide = relu(conv(x, weights(x, {16, 3, 1, 1}), {}));
+    return transpose(conv(wide, weights(x, {16, 1, 3, 3}), {}, {.before = {0, 1}, .after = {0, 0}}, 16), {0, 2, 3, 1});
+  };
+  EXPECT_EQ(steps_of({1, 3, 9, 9}, build),
+            "fill 144 elements\nkernel 0: tile [9, 9, 16v] over [3]\nkernel 1: tile [7, 8, 16v] over [3, 3]\n");
+}
+
+TEST(Plan, ConcatCopiesNothingThatIsComputed) {
+  const auto build = [](Value x) {
+    const Value shared = exp(x);
+    return concat({shared, tanh(shared)}, 0);
+  };
+  EXPECT_EQ(steps_of({8, 8}, build), "kernel 0: map [64v]\nkernel 1: map [64v]\n");
+}
+
+TEST(Plan, EqualLayersShareAKernelAndTwoSlots) {
+  const Plan plan = plan_of({Element::float32, {Dim::symbol("n"), 32}}, [](Value x) {
+    for (int layer = 0; layer < 10; ++layer) x = relu(matmul(x, weights(x, {32, 32})));
+    return x;
+  });
+  EXPECT_EQ(plan.steps.size(), 10U);
+  EXPECT_EQ(plan.kernels.size(), 1U);
+  EXPECT_EQ(plan.slot_count, 2U);
+}
+
+TEST(Plan, PacksInt8WeightsAtTheirOwnWidth) {
+  const Plan plan =
+      plan_of({Element::uint8, {8, 64}}, [](Value x) { return matmul(x, weights(x, {64, 32}, Element::int8)); });
+  ASSERT_EQ(plan.weights.size(), 1U);
+  EXPECT_EQ(plan.weights[0].bytes().size(), 64U * 32);
+  EXPECT_TRUE(plan.kernels.back().dot);
+}
+
+TEST(Plan, KernelsOfRandomGraphsSurviveSerialising) {
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    const auto graph = random_graph(seed);
+    optimize(*graph);
+    for (const Kernel& kernel : make_plan(*graph, seed % 2 == 0 ? wasm_machine : x86_machine).kernels) {
+      const Kernel copy = deserialize_kernel(serialize(kernel));
+      ASSERT_EQ(copy.terms.size(), kernel.terms.size());
+      ASSERT_EQ(copy.store().dim, kernel.store().dim) << "seed " << seed;
+    }
+  }
+}
+
+TEST(Host, KeepsUsersTextAsText) {
+  EXPECT_EQ(c_string("a\"\\?\?/\n\xC3\xA9"
+                     "1"),
+            R"("a\042\134\077\077/\012\303\2511")");
+  EXPECT_EQ(c_comment("end\\\nint x;"), "end__int x;");
+}
+
+}  // namespace
+}  // namespace sylvite

@@ -1,0 +1,164 @@
+// Compiled models against the evaluator, on every target and instruction set that this machine can run.
+#include <sylvite.h>
+
+#include "engine/ir/elementary.h"
+#include "tests/support/programs.h"
+
+namespace sylvite {
+namespace {
+
+using namespace testing;
+
+class Target : public ::testing::TestWithParam<std::string> {
+ protected:
+  /// Natively, one model for each instruction set up to the processor's best.
+  static std::vector<std::unique_ptr<Model>> compiled(const Graph& graph) {
+    const TemporaryFolder folder;
+    compile(graph, folder.path() / "model", {.target = GetParam()});
+    std::vector<std::unique_ptr<Model>> models;
+    for (const char* isa : {"avx2", "avx512", "vnni"}) {
+      setenv("SYLVITE_MAX_ISA", isa, 1);
+      if (models.empty() || GetParam() == "native") models.push_back(load(folder.path() / "model"));
+    }
+    return models;
+  }
+
+  static void expect_as_evaluated(const Graph& graph, const std::vector<NamedTensors>& calls, double tolerance) {
+    const auto models = compiled(graph);
+    for (const NamedTensors& inputs : calls) {
+      const NamedTensors expected = evaluate(graph, inputs);
+      for (const auto& model : models)
+        ASSERT_TRUE(agree(model->run(inputs), expected, tolerance)) << "call " << &inputs - calls.data();
+    }
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Each, Target, ::testing::Values("web", "native"), [](const auto& test) { return test.param; });
+
+unsigned setting(const char* name, unsigned absent) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? std::stoul(value) : absent;
+}
+
+TEST_P(Target, RandomGraphs) {
+  const unsigned first = setting("SYLVITE_FIRST_SEED", 0);
+  for (unsigned seed = first; seed < first + setting("SYLVITE_GRAPHS", 60); ++seed) {
+    const auto graph = random_graph(seed);
+    SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + print(*graph, 8));
+    std::vector<NamedTensors> calls;
+    for (const auto& [n, m] : {std::pair(37, 16), {1, 3}, {0, 5}, {9, 33}})
+      calls.push_back(random_inputs(*graph, seed, {{"n", n}, {"m", m}}));
+    EXPECT_NO_THROW(expect_as_evaluated(*graph, calls, 2e-5));
+  }
+}
+
+Tensor awkward_numbers(Element element) {
+  std::vector<Scalar> numbers{Scalar::lowest(element), Scalar::highest(element)};
+  for (const double value : {0.0, 1.0, -1.0, 2.0, -7.0, 100.0, 255.0, 70000.0}) {
+    numbers.push_back(Scalar::integer(element, static_cast<int64_t>(value)));
+  }
+  for (const double value : {-0.0, 0.5, -2.5, 1e-40, 3e9, -1e19, 3e38, -95.0, elementary::not_a_number}) {
+    if (is_float(element)) numbers.push_back(Scalar::real(element, value));
+  }
+  const Tensor tensor(element, {std::ssize(numbers)});
+  for (int64_t i = 0; i < tensor.size(); ++i) tensor.set(i, numbers[i]);
+  return tensor;
+}
+
+TEST_P(Target, EveryFunctionOfEveryTypeHasOneResult) {
+  for (const ElementTraits& row : element_table) {
+    SCOPED_TRACE(row.name);
+    const Tensor numbers = awkward_numbers(row.element);
+    Graph exact;
+    const Value x = exact.input("x", numbers.type());
+    for (const ElementTraits& to : element_table) exact.output(std::string(to.name), cast(x, to.element));
+    for (const Function function : {Function::minimum, Function::maximum}) {
+      exact.output("reduce " + std::string(format_as(function)), reduce(function, x, {0}));
+    }
+    for (size_t i = 2; i < function_table.size(); ++i) {
+      const FunctionTraits& function = function_table[i];
+      const bool is_approximate = function.cost > traits(Function::sqrt).cost;
+      const Domain needed = is_float(row.element)     ? Domain::real
+                            : is_integer(row.element) ? Domain::number
+                                                      : Domain::boolean;
+      const bool takes = function.domain == needed || function.domain == Domain::any ||
+                         (function.domain == Domain::number && needed == Domain::real);
+      if (!takes || is_approximate || function.arity == 3) continue;
+      std::vector<Operand> operands{x, unsqueeze(x, {1})};
+      operands.resize(function.arity, x);
+      exact.output(std::string(function.name), map(static_cast<Function>(i), operands));
+    }
+    expect_as_evaluated(exact, {{{"x", numbers}}}, 0);
+  }
+}
+
+TEST_P(Target, TranscendentalFunctionsKeepTheirSpecialValues) {
+  for (const Element element : {Element::float32, Element::float64}) {
+    const Tensor numbers = awkward_numbers(element);
+    Graph graph;
+    const Value x = graph.input("x", numbers.type());
+    // The logarithm turns a relative error into an absolute one.
+    graph.output("exp", log(exp(x)));
+    graph.output("log", log(x));
+    graph.output("tanh", tanh(x));
+    graph.output("power", log(abs(pow(x, unsqueeze(x, {1})))));
+    graph.output("sign of power", sign(pow(x, unsqueeze(x, {1}))));
+    if (element == Element::float32) graph.output("erf", erf(x));
+    expect_as_evaluated(graph, {{{"x", numbers}}}, 1e-6);
+  }
+}
+
+TEST_P(Target, IntegerProductsAreExactAtTheEndsOfTheRange) {
+  for (const Element left : {Element::uint8, Element::int8}) {
+    for (const Element right : {Element::uint8, Element::int8}) {
+      Graph graph;
+      const Value a = graph.input("a", {left, {Dim::symbol("n"), 64}});
+      const Tensor extremes(right, {64, 40});
+      for (int64_t i = 0; i < extremes.size(); ++i)
+        extremes.set(i, i % 40 < 20 ? Scalar::lowest(right) : Scalar::highest(right));
+      graph.output("y", matmul(a, constant(graph, extremes)));
+      const NamedTensors inputs = random_inputs(graph, 1, {{"n", 19}});
+      for (int64_t i = 0; i < 128; ++i) inputs.at("a").set(i, i < 64 ? Scalar::lowest(left) : Scalar::highest(left));
+      expect_as_evaluated(graph, {inputs}, 0);
+    }
+  }
+}
+
+TEST_P(Target, LoopsAndBranches) {
+  expect_as_evaluated(*graph_of(collatz),
+                      {{{"start", Tensor::of<int64_t>({}, {27})}}, {{"start", Tensor::of<int64_t>({}, {1})}}}, 0);
+}
+
+TEST_P(Target, KeepsStateButNotFromAFailedCall) {
+  for (const auto& model : compiled(*graph_of(running_total))) {
+    expect_running_total([&](const NamedTensors& inputs) { return model->run(inputs); });
+  }
+}
+
+TEST_P(Target, ASamplesBitsDoNotDependOnItsBatch) {
+  Graph graph;
+  std::mt19937 random(3);
+  const Value x = tanh(graph.input("x", {Element::float32, {Dim::symbol("n"), 50}}));
+  const Value y = matmul(x, tanh(constant(graph, random_tensor(random, Element::float32, {50, 70}))));
+  graph.output("y", softmax(standardize(gelu(y), {1}, 1e-5)[0], {1}));
+  const Tensor batch = random_tensor(random, Element::float32, {21, 50});
+  for (const auto& model : compiled(graph)) {
+    const Tensor together = model->run({{"x", batch}}).at("y");
+    for (int64_t row = 0; row < 21; ++row) {
+      const Tensor sample = Tensor::copy_of(Element::float32, {1, 50}, batch.bytes().subspan(row * 200, 200));
+      EXPECT_EQ(model->run({{"x", sample}}).at("y").characters(), together.characters().substr(row * 280, 280));
+    }
+  }
+}
+
+TEST_P(Target, ASizeThatOverflowsIsAnError) {
+  const auto model = std::move(compiled(*graph_of(R"(graph (%x: uint8[n]) {
+    %row = reshape(%x, shape=[1, 1, 1, n]) %y = broadcast(%row, shape=[n, n, n, n]) yield(%y)
+  })"))[0]);
+  EXPECT_ERROR(model->run({{"x", Tensor(Element::uint8, {1000})}}), "over the limit of 2 GiB, where n = 1000");
+  EXPECT_ERROR(model->run({{"x", Tensor(Element::uint8, {65536})}}), "over the limit of 2 GiB");
+  EXPECT_EQ(model->run({{"x", Tensor(Element::uint8, {3})}}).at("y").size(), 81);
+}
+
+}  // namespace
+}  // namespace sylvite
