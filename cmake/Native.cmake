@@ -10,19 +10,20 @@ sylvite_python_folder(halide halide)
 sylvite_python_folder(nanobind nanobind)
 find_package(nanobind CONFIG REQUIRED PATHS "${nanobind}/cmake" NO_DEFAULT_PATH)
 
-file(GLOB driver_sources CONFIGURE_DEPENDS native/system/*.cpp native/load/*.cpp native/compile/*.cpp)
+file(GLOB driver_sources CONFIGURE_DEPENDS native/system/*.cpp native/load/*.cpp native/compile/*.cpp native/command/*.cpp)
+list(FILTER driver_sources EXCLUDE REGEX "/main.cpp$")
 add_library(sylvite SHARED ${driver_sources})
 target_include_directories(sylvite PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR};${PROJECT_SOURCE_DIR}/native/include>" $<INSTALL_INTERFACE:sylvite/include>)
 target_compile_features(sylvite PUBLIC cxx_std_20)
 target_link_libraries(sylvite PRIVATE
-  "$<BUILD_INTERFACE:$<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite_engine>>" "${conda}/lib/libreproc++.so" ${CMAKE_DL_LIBS})
+  "$<BUILD_INTERFACE:$<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite_engine>>" "${conda}/lib/libreproc++.so"
+  "${conda}/lib/libminiz.so" ${CMAKE_DL_LIBS})
+set_source_files_properties(native/command/entry.cpp PROPERTIES COMPILE_DEFINITIONS SYLVITE_VERSION="${PROJECT_VERSION}")
 set_target_properties(sylvite PROPERTIES INSTALL_RPATH "$ORIGIN")
 
-file(GLOB command_sources CONFIGURE_DEPENDS native/command/*.cpp)
-add_executable(sylvite_command ${command_sources})
-target_compile_definitions(sylvite_command PRIVATE SYLVITE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(sylvite_command PRIVATE sylvite sylvite_headers "${conda}/lib/libminiz.so")
+add_executable(sylvite_command native/command/main.cpp)
+target_link_libraries(sylvite_command PRIVATE sylvite)
 set_target_properties(sylvite_command PROPERTIES OUTPUT_NAME sylvite INSTALL_RPATH "$ORIGIN/../lib")
 
 # The driver tells it where libHalide.so is.
@@ -35,7 +36,8 @@ target_link_libraries(sylvite-kernels PRIVATE sylvite_engine Halide)
 set_target_properties(sylvite-kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(sylvite-kernels PRIVATE -O1)
 
-nanobind_add_module(_core native/python/module.cpp)
+file(GLOB binding_sources CONFIGURE_DEPENDS native/python/*.cpp)
+nanobind_add_module(_core ${binding_sources})
 target_link_libraries(_core PRIVATE sylvite sylvite_headers)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 
@@ -47,7 +49,7 @@ foreach(library libreproc++.so.14 libreproc.so.14 libminiz.so.3)
   install(FILES "${file}" DESTINATION sylvite/lib RENAME ${library})
 endforeach()
 install(DIRECTORY native/python/sylvite DESTINATION . PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY engine/runtime/ DESTINATION sylvite/share)
+install(DIRECTORY engine/runtime/ DESTINATION sylvite/share FILES_MATCHING PATTERN *.[ch])
 install(FILES web/loader.js web/index.d.ts web/runner.mjs DESTINATION sylvite/share)
 install(FILES native/include/sylvite.h DESTINATION sylvite/include)
 install(DIRECTORY engine DESTINATION sylvite/include FILES_MATCHING PATTERN *.h PATTERN runtime EXCLUDE)

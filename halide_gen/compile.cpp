@@ -26,8 +26,10 @@ class UsePointers : public ir::IRMutator {
 
 Scheduled schedule(Algorithm& algorithm, Width width) {
   switch (algorithm.kernel.family) {
+    case Family::scalar:
     case Family::map: return schedule_map(algorithm, width);
     case Family::row: return schedule_row(algorithm, width);
+    case Family::column: return schedule_column(algorithm, width);
     case Family::tile: return schedule_tile(algorithm, width);
     case Family::scatter: break;
   }

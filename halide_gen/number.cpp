@@ -42,7 +42,7 @@ Number::Number(const Scalar& scalar) {
   const Halide::Type type = halide_type(scalar.element());
   if (!type.is_float()) {
     expr = type.is_int() ? make_const(type, scalar.as_integer()) : make_const(type, scalar.bits());
-  } else if (std::isnormal(scalar.as_real()) || scalar.bits() == 0) {
+  } else if (type.bits() > 16 && (std::isnormal(scalar.as_real()) || scalar.bits() == 0)) {
     expr = make_const(type, scalar.as_real());
   } else {
     // Halide compares constants as numbers, and would take -0 for 0.

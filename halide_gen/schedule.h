@@ -20,6 +20,7 @@ struct Scheduled {
 
 Scheduled schedule_map(Algorithm& algorithm, Width width);
 Scheduled schedule_row(Algorithm& algorithm, Width width);
+Scheduled schedule_column(Algorithm& algorithm, Width width);
 Scheduled schedule_tile(Algorithm& algorithm, Width width);
 
 /// The widest vector of at most `lanes` that the extent fills.

@@ -1,4 +1,4 @@
-"""Times kernels, compiles and whole models. Arguments go to tests/benchmarks/models.py, and leave out the first two."""
+"""Times kernels, compiles, cells and whole models. With arguments, it runs just tests/benchmarks/models.py."""
 
 import sys
 
@@ -14,6 +14,8 @@ def main() -> None:
     if len(sys.argv) == 1:
         step("Kernels and compile time")
         run_native("kernel_benchmarks")
+        step("Cells")
+        run(PYTHON, "tests/benchmarks/cells.py", PYTHONPATH=ROOT / "tests")
     step("Whole models")
     run(PYTHON, "tests/benchmarks/models.py", *sys.argv[1:], PYTHONPATH=ROOT / "tests")
 

@@ -1,6 +1,8 @@
 // The types of a model compiled by Sylvite.
 
 export interface DataByType {
+  /** The numbers' bits. */
+  float16: Uint16Array;
   float32: Float32Array;
   float64: Float64Array;
   int8: Int8Array;
@@ -35,9 +37,20 @@ export interface Outputs {
   SYLVITE_OUTPUTS: never;
 }
 
+/** The parameters that last from call to call. */
+export interface State {
+  SYLVITE_STATE: never;
+}
+
 export interface Model {
   /** Runs the model once. The results are the caller's to keep. A bad input throws, and does the model no harm. */
   run(inputs: Inputs): Outputs;
+  /** A copy of the state. */
+  getState(): State;
+  /** Sets the parameters that are given. If one is wrong, it throws and sets none. */
+  setState(state: { [Name in keyof State]?: Input<State[Name]["type"]> }): void;
+  /** Goes back to the state that the model was compiled with. */
+  resetState(): void;
   /** Lets go of the model's memory. */
   dispose(): void;
 }

@@ -12,9 +12,12 @@
  * @property {() => number} inputs
  * @property {(weightsBytes: number) => number} start
  * @property {(inputs: number, outputs: number, end: number) => number} run
+ * @property {(index: number, value: number) => number} getState
+ * @property {(index: number, value: number) => number} setState
+ * @property {() => void} resetState
  */
 
-/** @type {{ inputs: Port[], outputs: Port[] }} */
+/** @type {{ inputs: Port[], outputs: Port[], parameters: Port[] }} */
 const signature = JSON.parse("SYLVITE_SIGNATURE");
 
 // Each type's number in the module, and its array.
@@ -27,19 +30,23 @@ const TYPES = /** @type {const} */ ({
   int32: [6, Int32Array],
   int64: [7, BigInt64Array],
   bool: [9, Uint8Array],
+  float16: [10, Uint16Array],
   float64: [11, Float64Array],
   uint32: [12, Uint32Array],
   uint64: [13, BigUint64Array],
 });
 
+/** @type {Partial<Record<TypeName, string>>} */
+const ALSO_TAKEN = { uint8: "Uint8ClampedArray", float16: "Float16Array" };
+
 // The module describes a tensor in four words: type, rank, and the addresses of its 64-bit dims and of its data.
-const TENSOR_WORDS = 4;
+const TENSOR_BYTES = 16;
 const ALIGNMENT = 64;
 
 const quote = JSON.stringify;
 const align = (/** @type {number} */ bytes) => Math.ceil(bytes / ALIGNMENT) * ALIGNMENT;
+const list = (/** @type {Port[]} */ ports) => ports.map(({ name }) => quote(name)).join(", ");
 const inputNames = new Set(signature.inputs.map(({ name }) => name));
-const listInputs = () => [...inputNames].map((name) => quote(name)).join(", ");
 
 /**
  * @param {URL} url
@@ -58,30 +65,27 @@ async function read(url) {
 
 /**
  * Checks what only JavaScript can see. The module checks the shape.
+ * @param {string} role
  * @param {Port} port
- * @param {Record<string, Tensor>} feeds
+ * @param {Tensor} tensor
  */
-function checkedInput({ name, type }, feeds) {
-  const tensor = Object.hasOwn(feeds, name) ? feeds[name] : undefined;
-  if (tensor === undefined) throw new Error(`input ${quote(name)} is missing; the model needs ${listInputs()}`);
+function checkTensor(role, { name, type }, tensor) {
+  const needed = TYPES[type][1].name;
   if (!ArrayBuffer.isView(tensor?.data) || !Array.isArray(tensor.dims)) {
-    throw new TypeError(`input ${quote(name)} must be { data, dims }, with data in a ${TYPES[type][1].name}`);
+    throw new TypeError(`${role} ${quote(name)} must be { data, dims }, with data in a ${needed}`);
   }
   // Unlike instanceof, the tag also knows arrays from another frame.
-  const array = /** @type {string} */ (tensor.data[Symbol.toStringTag]);
-  const needed = TYPES[type][1].name;
-  if ((array !== needed && array?.replace("Clamped", "") !== needed) || (tensor.type ?? type) !== type) {
+  const array = String(tensor.data[Symbol.toStringTag]);
+  if ((array !== needed && array !== ALSO_TAKEN[type]) || (tensor.type ?? type) !== type) {
     const given = array === needed ? tensor.type : `a ${array}`;
-    throw new TypeError(`input ${quote(name)} is ${given}; the model needs ${type}, in a ${needed}`);
+    throw new TypeError(`${role} ${quote(name)} is ${given}; the model needs ${type}, in a ${needed}`);
   }
   let length = 1;
   for (const size of tensor.dims) length *= size >>> 0 === size ? size : NaN;
   if (length !== tensor.data.length) {
-    throw new RangeError(
-      `input ${quote(name)} has ${tensor.data.length} elements, which is not [${tensor.dims.join(", ")}]`,
-    );
+    const shape = `[${tensor.dims.join(", ")}]`;
+    throw new RangeError(`${role} ${quote(name)} has ${tensor.data.length} elements, which is not ${shape}`);
   }
-  return tensor;
 }
 
 class Model {
@@ -127,50 +131,99 @@ class Model {
     if (message) throw new Error(new TextDecoder().decode(this.#bytes.slice(message, this.#bytes.indexOf(0, message))));
   }
 
+  #live() {
+    if (!this.#exports) throw new Error("the model has been disposed");
+    return this.#exports;
+  }
+
+  /**
+   * Describes a tensor at `address` and copies it to `free`. Gives the end of the copy.
+   * @param {Port} port
+   * @param {Tensor} tensor
+   * @param {number} address
+   * @param {number} free
+   */
+  #write({ type }, { data, dims }, address, free) {
+    const start = align(free + dims.length * 8);
+    const end = align(start + data.byteLength);
+    this.#reserve(this.#live(), end);
+    const words = this.#words;
+    words[address / 4] = TYPES[type][0];
+    words[address / 4 + 1] = dims.length;
+    words[address / 4 + 2] = free;
+    words[address / 4 + 3] = start;
+    for (let axis = 0; axis < dims.length; axis++) {
+      words[free / 4 + 2 * axis] = dims[axis];
+      words[free / 4 + 2 * axis + 1] = 0;
+    }
+    this.#bytes.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength), start);
+    return end;
+  }
+
   /** @param {Record<string, Tensor>} feeds */
   run(feeds) {
-    const exports = this.#exports;
-    if (!exports) throw new Error("the model has been disposed");
-    if (typeof feeds !== "object" || feeds === null) throw new TypeError(`run takes an object with ${listInputs()}`);
+    const exports = this.#live();
+    const { inputs, outputs } = signature;
+    if (typeof feeds !== "object" || feeds === null) throw new TypeError(`run takes an object with ${list(inputs)}`);
     for (const name of Object.keys(feeds)) {
       if (!inputNames.has(name))
-        throw new Error(`the model has no input ${quote(name)}; its inputs are ${listInputs()}`);
+        throw new Error(`the model has no input ${quote(name)}; its inputs are ${list(inputs)}`);
     }
-    const outputs = this.#base + signature.inputs.length * TENSOR_WORDS * 4;
-    let end = align(outputs + signature.outputs.length * TENSOR_WORDS * 4);
-    let word = this.#base / 4;
-    for (const port of signature.inputs) {
-      const { data, dims } = checkedInput(port, feeds);
-      const sizes = end;
-      const start = align(sizes + dims.length * 8);
-      end = align(start + data.byteLength);
-      this.#reserve(exports, end);
-      const words = this.#words;
-      words[word++] = TYPES[port.type][0];
-      words[word++] = dims.length;
-      words[word++] = sizes;
-      words[word++] = start;
-      for (let axis = 0; axis < dims.length; axis++) {
-        words[sizes / 4 + 2 * axis] = dims[axis];
-        words[sizes / 4 + 2 * axis + 1] = 0;
-      }
-      this.#bytes.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength), start);
-    }
+    const results = this.#base + inputs.length * TENSOR_BYTES;
+    let end = align(results + outputs.length * TENSOR_BYTES);
     this.#reserve(exports, end);
+    inputs.forEach((port, i) => {
+      if (!Object.hasOwn(feeds, port.name))
+        throw new Error(`input ${quote(port.name)} is missing; the model needs ${list(inputs)}`);
+      checkTensor("input", port, feeds[port.name]);
+      end = this.#write(port, feeds[port.name], this.#base + i * TENSOR_BYTES, end);
+    });
 
-    const message = exports.run(this.#base, outputs, end);
+    const message = exports.run(this.#base, results, end);
     this.#refresh(exports);
     this.#check(message);
-    return Object.fromEntries(
-      signature.outputs.map((port, i) => [port.name, this.#output(port, outputs / 4 + i * TENSOR_WORDS)]),
-    );
+    return Object.fromEntries(outputs.map((port, i) => [port.name, this.#read(port, results + i * TENSOR_BYTES)]));
+  }
+
+  getState() {
+    const exports = this.#live();
+    this.#reserve(exports, this.#base + TENSOR_BYTES);
+    const entries = signature.parameters.map((port, i) => {
+      this.#check(exports.getState(i, this.#base));
+      return /** @type {const} */ ([port.name, this.#read(port, this.#base)]);
+    });
+    return Object.fromEntries(entries);
+  }
+
+  /** @param {Record<string, Tensor>} state */
+  setState(state) {
+    const set = (/** @type {[string, Tensor]} */ [name, tensor]) => {
+      const { parameters } = signature;
+      const index = parameters.findIndex((port) => port.name === name);
+      if (index < 0) throw new Error(`the model has no parameter ${quote(name)}; its state is [${list(parameters)}]`);
+      checkTensor("parameter", parameters[index], tensor);
+      this.#write(parameters[index], tensor, this.#base, this.#base + ALIGNMENT);
+      this.#check(this.#live().setState(index, this.#base));
+    };
+    const before = this.getState();
+    try {
+      Object.entries(state).forEach(set);
+    } catch (error) {
+      Object.entries(before).forEach(set);
+      throw error;
+    }
+  }
+
+  resetState() {
+    this.#live().resetState();
   }
 
   /**
    * @param {Port} port
-   * @param {number} word
+   * @param {number} address
    */
-  #output({ type }, word) {
+  #read({ type }, address) {
+    const word = address / 4;
     const words = this.#words;
     const dims = [];
     let length = 1;

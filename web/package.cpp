@@ -34,12 +34,15 @@ std::string members(const std::vector<Port>& ports, std::string_view kind) {
 }  // namespace
 
 std::string index_js(std::string_view loader, const Plan& plan) {
-  const ordered_json signature{{"inputs", names_and_types(plan.inputs)}, {"outputs", names_and_types(plan.outputs)}};
+  const ordered_json signature{{"inputs", names_and_types(plan.inputs)},
+                               {"outputs", names_and_types(plan.outputs)},
+                               {"parameters", names_and_types(plan.parameters)}};
   return replaced(loader, {{"\"SYLVITE_SIGNATURE\"", string_literal(signature.dump())}});
 }
 
 std::string index_types(std::string_view types, const Plan& plan) {
-  return replaced(types, {{"SYLVITE_INPUTS: never;", members(plan.inputs, "Input")},
+  return replaced(types, {{"SYLVITE_STATE: never;", members(plan.parameters, "Tensor")},
+                          {"SYLVITE_INPUTS: never;", members(plan.inputs, "Input")},
                           {"SYLVITE_OUTPUTS: never;", members(plan.outputs, "Tensor")}});
 }
 

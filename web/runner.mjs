@@ -4,6 +4,7 @@ import { readSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
+/** @typedef {{ type: string, dims: number[], data: ArrayBufferView }} Tensor */
 /** @typedef {{ name: string, type: string, array: string, dims: number[], bytes: number }} Header */
 
 /** @param {number} count */
@@ -49,13 +50,13 @@ function time(call, seconds) {
     return (performance.now() - start) / calls;
   };
   measure();
-  return measure();
+  return { milliseconds: { type: "float64", dims: [], data: Float64Array.of(measure()) } };
 }
 
-/** @param {{ run(inputs: object): Record<string, { type: string, dims: number[], data: ArrayBufferView }> }} model */
+/** @param {Record<string, (inputs: object) => Record<string, Tensor> | undefined>} model */
 function answer(model) {
-  /** @type {{ tensors: Header[], seconds: number }} */
-  const { tensors, seconds } = receiveMessage();
+  /** @type {{ action: string, tensors: Header[], seconds: number }} */
+  const { action, tensors, seconds } = receiveMessage();
   const inputs = Object.fromEntries(
     tensors.map(({ name, type, array, dims, bytes }) => [
       name,
@@ -63,9 +64,9 @@ function answer(model) {
     ]),
   );
   try {
-    const outputs = Object.entries(model.run(inputs));
-    const milliseconds = seconds > 0 ? time(() => model.run(inputs), seconds) : 0;
-    sendMessage({ milliseconds, tensors: outputs.map(([name, { type, dims }]) => ({ name, type, dims })) });
+    const results = action === "time" ? time(() => model.run(inputs), seconds) : model[action](inputs);
+    const outputs = Object.entries(results ?? {});
+    sendMessage({ tensors: outputs.map(([name, { type, dims }]) => ({ name, type, dims })) });
     for (const [, { data }] of outputs) send(new Uint8Array(data.buffer));
   } catch (error) {
     sendMessage({ error: /** @type {Error} */ (error).message });

@@ -18,9 +18,7 @@ Bindings bind_sizes(const Graph& graph, const Tensors& inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Type& needed = graph.body.arguments[i].type();
     const Type given = inputs[i].type();
-    for (size_t axis = 0; axis < std::min(needed.shape.size(), given.shape.size()); ++axis) {
-      if (const auto name = needed.shape[axis].name()) sizes.emplace(*name, given.shape[axis]);
-    }
+    bind_symbols(needed.shape, given.shape, sizes);
     if (given != Type{needed.element, substitute(needed.shape, sizes)}) {
       fail("input {} is {}; the model needs {}", quote(graph.input_names[i]), given, needed);
     }
@@ -71,7 +69,7 @@ struct Call {
   Tensors run(const Node& node, Tensors operands) {
     switch (node.op) {
       case Op::read: return {state.at(node.attributes.text)};
-      case Op::write: state[node.attributes.text] = operands[0]; return {};
+      case Op::write: state[node.attributes.text] = operands[0].copy(); return {};
       case Op::check:
         if (!is_true(operands[0])) throw Error(located(node, node.attributes.text));
         return {};
@@ -102,19 +100,21 @@ std::vector<Tensor> in_order(const std::vector<std::string>& names, const NamedT
   return tensors;
 }
 
-Evaluator::Evaluator(const Graph& graph) : graph_(graph) {
-  for (const Parameter& parameter : graph.parameters) state_[parameter.name] = parameter.initial;
+Evaluator::Evaluator(const Graph& graph) : graph_(graph) { reset(); }
+
+void Evaluator::reset() {
+  for (const Parameter& parameter : graph_.parameters) state[parameter.name] = parameter.initial;
 }
 
 NamedTensors Evaluator::run(const NamedTensors& inputs) {
   const Tensors arguments = in_order(graph_.input_names, inputs);
-  Call call{bind_sizes(graph_, arguments), state_};
+  Call call{bind_sizes(graph_, arguments), state};
   const Tensors results = call.run(graph_.body, arguments);
-  state_ = std::move(call.state);
+  state = std::move(call.state);
   NamedTensors outputs;
   for (size_t i = 0; i < results.size(); ++i) {
     // A copy, because a result may share its elements with an input or a constant.
-    outputs[graph_.output_names[i]] = Tensor::copy_of(results[i].element(), results[i].shape(), results[i].bytes());
+    outputs[graph_.output_names[i]] = results[i].copy();
   }
   return outputs;
 }

@@ -11,10 +11,12 @@ class Evaluator {
   explicit Evaluator(const Graph& graph);
   /// A call that fails leaves the parameters as they were.
   NamedTensors run(const NamedTensors& inputs);
+  void reset();
+
+  NamedTensors state;
 
  private:
   const Graph& graph_;
-  NamedTensors state_;
 };
 
 inline NamedTensors evaluate(const Graph& graph, const NamedTensors& inputs) { return Evaluator(graph).run(inputs); }

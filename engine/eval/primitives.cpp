@@ -98,10 +98,13 @@ class Primitive {
 
   void contract() const {
     if (contract_as<float, float, float>() || contract_as<uint32_t, uint8_t, int8_t>()) return;
+    const Element wide = working_type(result_.element());
+    std::vector<Scalar> sums(result_.size(), Scalar::integer(wide, 0));
     each_position<3>([&](const auto& at) {
-      const auto factor = [&](size_t i) { return convert(operands_[i].at(at[i + 1]), result_.element()); };
-      result_.set(at[0], multiply_add(factor(0), factor(1), result_.at(at[0])));
+      const auto factor = [&](size_t i) { return convert(operands_[i].at(at[i + 1]), wide); };
+      sums[at[0]] = multiply_add(factor(0), factor(1), sums[at[0]]);
     });
+    fill([&](int64_t i) { return convert(sums[i], result_.element()); });
   }
 
   void place_operands() {

@@ -19,6 +19,8 @@ Number negate(const Number& x) {
 template <typename Number>
 Number cast(const Number& x, Element to) {
   if (x.element() == to) return x;
+  if (x.element() == Element::float16) return cast(convert(x, Element::float32), to);
+  if (to == Element::float16) return convert(cast(x, Element::float32), to);
   if (to == Element::boolean) return !equal(x, literal(x, 0));
   if (!is_float(x.element()) || is_float(to)) return convert(x, to);
   const int value_bits = (8 * byte_size(to)) - (is_signed_integer(to) ? 1 : 0);
@@ -61,6 +63,11 @@ Number compute(Function function, Element result, std::span<const Number> operan
   namespace math = elementary;
   const Number& a = operands.front();
   const Number& b = operands.back();
+  if (b.element() == Element::float16 && function != Function::cast) {
+    std::vector<Number> wide;
+    for (const Number& operand : operands) wide.push_back(math::cast(operand, working_type(operand.element())));
+    return math::cast(compute<Number>(function, working_type(result), wide), result);
+  }
   switch (function) {
     case Function::cast: return math::cast(a, result);
     case Function::negate: return math::negate(a);

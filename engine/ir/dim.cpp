@@ -175,6 +175,12 @@ Shape substitute(const Shape& shape, const Bindings& bindings) {
   return result;
 }
 
+void bind_symbols(const Shape& pattern, const Shape& sizes, Bindings& bindings) {
+  for (size_t axis = 0; axis < std::min(pattern.size(), sizes.size()); ++axis) {
+    if (const auto name = pattern[axis].name()) bindings.emplace(*name, sizes[axis]);
+  }
+}
+
 void for_each_atom(const Dim& dim, const std::function<void(const Dim::Atom&)>& visit) {
   for (const Dim::Term& term : dim.terms()) {
     for (const auto& atom : term.factors) {

@@ -35,7 +35,7 @@ class Dim {
     int64_t coefficient;
   };
 
-  Dim(int64_t value = 0) : offset_(value) {}  // NOLINT(google-explicit-constructor): numbers are dims.
+  Dim(int64_t value = 0) : offset_(value) {}  // NOLINT(misc-explicit-constructor): numbers are dims.
   explicit Dim(std::vector<Term> terms, int64_t offset = 0);
 
   /// A size that is known at run time, in [0, size_limit].
@@ -108,6 +108,8 @@ bool proves_at_most(const Dim& a, const Dim& b);
 
 Dim substitute(const Dim& dim, const Bindings& bindings);
 Shape substitute(const Shape& shape, const Bindings& bindings);
+/// Gives each lone symbol in `pattern` that has no binding yet the size in its place in `sizes`.
+void bind_symbols(const Shape& pattern, const Shape& sizes, Bindings& bindings);
 /// Calls `visit` on every atom, inner ones first.
 void for_each_atom(const Dim& dim, const std::function<void(const Dim::Atom&)>& visit);
 std::set<std::string> symbols_of(const Shape& dims);

@@ -19,6 +19,7 @@ enum class Element : uint8_t {
   int32 = 6,
   int64 = 7,
   boolean = 9,
+  float16 = 10,
   float64 = 11,
   uint32 = 12,
   uint64 = 13,
@@ -31,7 +32,7 @@ struct ElementTraits {
   char kind;  ///< As in NumPy: 'f', 'i', 'u' or 'b'.
 };
 
-inline constexpr std::array<ElementTraits, 11> element_table{{
+inline constexpr std::array<ElementTraits, 12> element_table{{
     {Element::float32, "float32", 4, 'f'},
     {Element::int64, "int64", 8, 'i'},
     {Element::boolean, "bool", 1, 'b'},
@@ -39,6 +40,7 @@ inline constexpr std::array<ElementTraits, 11> element_table{{
     {Element::uint8, "uint8", 1, 'u'},
     {Element::int8, "int8", 1, 'i'},
     {Element::float64, "float64", 8, 'f'},
+    {Element::float16, "float16", 2, 'f'},
     {Element::int16, "int16", 2, 'i'},
     {Element::uint16, "uint16", 2, 'u'},
     {Element::uint32, "uint32", 4, 'u'},
@@ -68,9 +70,11 @@ constexpr std::optional<Element> element_of(char kind, int bytes) {
 }
 
 constexpr int byte_size(Element element) { return traits(element).bytes; }
-constexpr bool is_float(Element element) { return element == Element::float32 || element == Element::float64; }
+constexpr bool is_float(Element element) { return traits(element).kind == 'f'; }
 constexpr bool is_signed_integer(Element element) { return traits(element).kind == 'i'; }
 constexpr bool is_integer(Element element) { return !is_float(element) && element != Element::boolean; }
+/// float16 is a way to store numbers. Arithmetic on them is done in float32, and rounded.
+constexpr Element working_type(Element element) { return element == Element::float16 ? Element::float32 : element; }
 constexpr std::string_view format_as(Element element) { return traits(element).name; }
 
 }  // namespace sylvite

@@ -152,6 +152,12 @@ std::vector<Type> types_of(const Values& values) {
   return types;
 }
 
+void replace_values(Values& values, const ValueMap<Value>& replacements) {
+  for (Value& value : values) {
+    if (const auto found = replacements.find(value); found != replacements.end()) value = found->second;
+  }
+}
+
 void for_each_node(const Region& region, const std::function<void(Node&)>& visit) {
   for (Node* node : region.nodes) {
     visit(*node);

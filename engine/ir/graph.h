@@ -181,6 +181,7 @@ inline Value Value::operand(size_t position) const { return node->operands[posit
 inline const Attributes& Value::attributes() const { return node->attributes; }
 
 std::vector<Type> types_of(const Values& values);
+void replace_values(Values& values, const ValueMap<Value>& replacements);
 /// Visits every node, each before those in its regions.
 void for_each_node(const Region& region, const std::function<void(Node&)>& visit);
 /// How many operands and region results name each value.
@@ -189,5 +190,10 @@ ValueMap<int> count_uses(const Region& region);
 bool has_effect(const Node& node);
 /// The message, after the node's origin if it has one.
 std::string located(const Node& node, const std::string& message);
+
+/// A map goes by its function, and any other node by its kind.
+inline std::string_view name_of(const Node& node) {
+  return node.op == Op::map ? format_as(node.attributes.function) : format_as(node.op);
+}
 
 }  // namespace sylvite

@@ -66,8 +66,7 @@ class Printer {
 
     text_ += indent;
     if (!node.types.empty()) text_ += list(node.results(), {}, false) + " = ";
-    text_ +=
-        formatted("{}({})", node.op == Op::map ? format_as(attributes.function) : format_as(node.op), joined(items));
+    text_ += formatted("{}({})", name_of(node), joined(items));
     if (!node.types.empty() && node.op != Op::constant) text_ += ": " + joined(node.types);
     for (const Region& inner : node.regions) {
       if (&inner != node.regions.data()) text_ += " else";
@@ -84,5 +83,13 @@ class Printer {
 }  // namespace
 
 std::string print(const Graph& graph, int64_t most_elements) { return Printer(most_elements).graph(graph); }
+
+std::string print_expression(Value value, int depth) {
+  const Node& node = *value.node;
+  if (depth <= 0 || node.operands.empty()) return format_as(value.type());
+  const std::string operands =
+      joined(node.operands, [&](Value operand) { return print_expression(operand, depth - 1); });
+  return formatted("{}({})", node.op == Op::call ? node.attributes.text : name_of(node), operands);
+}
 
 }  // namespace sylvite

@@ -1,5 +1,6 @@
 #include "engine/ir/scalar.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -15,7 +16,31 @@ static_assert(std::endian::native == std::endian::little, "tensors are stored as
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+// float16 has a sign, 5 bits of exponent and 10 of mantissa.
+constexpr uint64_t half_sign = 0x8000;
+constexpr uint64_t half_infinity = 0x7C00;
+constexpr int half_mantissa = 10;
+constexpr int half_least_exponent = -14;
+
+double from_half(uint64_t bits) {
+  const uint64_t size = bits & (half_sign - 1);
+  const int steps = std::max(static_cast<int>(size >> half_mantissa) - 1, 0);
+  const double value = std::ldexp(size - (steps << half_mantissa), steps + half_least_exponent - half_mantissa);
+  const double special = size == half_infinity ? infinity : std::numeric_limits<double>::quiet_NaN();
+  return std::copysign(size < half_infinity ? value : special, (bits & half_sign) != 0 ? -1 : 1);
+}
+
+uint64_t to_half(float value) {
+  const uint64_t sign = std::signbit(value) ? half_sign : 0;
+  if (!std::isfinite(value)) return sign | half_infinity | (std::isnan(value) ? 1 << (half_mantissa - 1) : 0);
+  // A mantissa that rounds up carries into the exponent.
+  const int exponent = std::max(std::ilogb(value), half_least_exponent);
+  const auto units = static_cast<uint64_t>(std::nearbyint(std::ldexp(std::abs(value), half_mantissa - exponent)));
+  return sign | std::min(units + ((exponent - half_least_exponent) << half_mantissa), half_infinity);
+}
+
 Scalar from_bits(Element element, uint64_t bits) {
+  if (element == Element::float16) return Scalar::real(element, from_half(bits));
   if (element == Element::float32) return Scalar::real(element, std::bit_cast<float>(static_cast<uint32_t>(bits)));
   if (element == Element::float64) return Scalar::real(element, std::bit_cast<double>(bits));
   return Scalar::integer(element, static_cast<int64_t>(bits));
@@ -44,11 +69,12 @@ Scalar Scalar::real(Element element, double value) {
   Scalar result;
   result.element_ = element;
   result.real_ = element == Element::float32 ? static_cast<float>(value) : value;
+  if (element == Element::float16) result.real_ = from_half(to_half(static_cast<float>(value)));
   return result;
 }
 
 Scalar Scalar::integer(Element element, int64_t value) {
-  if (element == Element::float32) return real(element, static_cast<float>(value));
+  if (working_type(element) == Element::float32) return real(element, static_cast<float>(value));
   if (element == Element::float64) return real(element, static_cast<double>(value));
   const int unused = 64 - (8 * byte_size(element));
   const uint64_t top = static_cast<uint64_t>(value) << unused;
@@ -86,6 +112,7 @@ double Scalar::as_real() const {
 }
 
 uint64_t Scalar::bits() const {
+  if (element_ == Element::float16) return to_half(static_cast<float>(real_));
   if (element_ == Element::float32) return std::bit_cast<uint32_t>(static_cast<float>(real_));
   if (element_ == Element::float64) return std::bit_cast<uint64_t>(real_);
   return static_cast<uint64_t>(integer_) & (~uint64_t{0} >> (64 - (8 * byte_size(element_))));
@@ -131,7 +158,7 @@ Scalar convert(const Scalar& a, Element element) {
 Scalar reinterpret(const Scalar& a, Element element) { return from_bits(element, a.bits()); }
 
 std::string format_as(const Scalar& scalar) {
-  if (scalar.element() == Element::float32) return formatted("{}", static_cast<float>(scalar.as_real()));
+  if (working_type(scalar.element()) == Element::float32) return formatted("{}", static_cast<float>(scalar.as_real()));
   if (scalar.element() == Element::float64) return formatted("{}", scalar.as_real());
   return scalar.element() == Element::uint64 ? std::to_string(scalar.bits()) : std::to_string(scalar.as_integer());
 }

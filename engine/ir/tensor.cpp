@@ -50,7 +50,9 @@ Tensor Tensor::copy_of(Element element, Ints shape, std::span<const std::byte> b
   if (const int64_t needed = checked_size(element, shape) * byte_size(element); std::ssize(bytes) != needed) {
     fail("{}{} takes {} bytes, but {} were given", element, bracketed(shape), needed, bytes.size());
   }
-  Tensor tensor(element, std::move(shape));
+  Tensor tensor(element, std::move(shape),
+                {static_cast<std::byte*>(std::malloc(std::max<size_t>(bytes.size(), 1))), std::free});
+  if (!tensor.data_) throw std::bad_alloc();
   std::ranges::copy(bytes, tensor.bytes().begin());
   return tensor;
 }

@@ -76,6 +76,7 @@ class Tensor {
   [[nodiscard]] Scalar at(int64_t index) const { return Scalar::load(element_, address(index)); }
   void set(int64_t index, const Scalar& value) const { value.store(address(index)); }
   [[nodiscard]] std::byte* address(int64_t index) const { return data_.get() + (index * byte_size(element_)); }
+  [[nodiscard]] Tensor copy() const { return copy_of(element_, shape_, bytes()); }
   [[nodiscard]] Tensor reshaped(Ints shape) const { return {element_, std::move(shape), data_}; }
 
   /// Bit for bit.

@@ -162,6 +162,10 @@ std::unique_ptr<Graph> import_model(std::string_view bytes, const Specialization
   return graph;
 }
 
+std::vector<DeclaredInput> declared_inputs(std::string_view bytes) {
+  return declared_inputs(decode_model(bytes, [](const std::string&, int64_t, std::span<std::byte>) {}).graph);
+}
+
 std::vector<std::string> supported_operators() {
   std::vector<std::string> names;
   for (const auto& [name, importer] : operators()) names.push_back(name);

@@ -14,6 +14,9 @@ using ReadExternal = std::function<void(const std::string& location, int64_t off
 std::unique_ptr<Graph> import_model(std::string_view bytes, const Specialization& choices = {},
                                     const ReadExternal& read_external = {});
 
+/// The inputs, without importing the nodes.
+std::vector<DeclaredInput> declared_inputs(std::string_view bytes);
+
 /// Whether a file that starts with these bytes stands in for one that Git LFS has not fetched.
 bool is_lfs_pointer(std::string_view start);
 

@@ -59,7 +59,7 @@ class Call {
 /// Builds a node's outputs. One that it leaves out is refused if the model uses it.
 struct Importer {
   template <typename Build>
-  Importer(Build function)  // NOLINT(google-explicit-constructor)
+  Importer(Build function)  // NOLINT(misc-explicit-constructor)
       : build([function](Call& call) { return Values{function(call)}; }) {}
   std::function<Values(Call&)> build;
 };

@@ -99,12 +99,15 @@ struct TensorData {
     const int64_t size = checked_size(element, shape);
     if (is_external) return load_external(element, size * byte_size(element), read_external);
     if (raw) return Tensor::copy_of(element, shape, std::as_bytes(std::span(*raw)));
-    if (const auto given = is_float(element) ? std::ssize(reals) : std::ssize(integers); given != size) {
+    // The integers hold float16 as its bits.
+    const bool has_reals = is_float(element) && element != Element::float16;
+    const Element stored = element == Element::float16 ? Element::uint16 : element;
+    if (const auto given = has_reals ? std::ssize(reals) : std::ssize(integers); given != size) {
       fail("the shape {} has {} elements, but {} were given", bracketed(shape), size, given);
     }
     Tensor tensor(element, shape);
     for (int64_t i = 0; i < size; ++i) {
-      tensor.set(i, is_float(element) ? Scalar::real(element, reals[i]) : Scalar::integer(element, integers[i]));
+      tensor.set(i, has_reals ? Scalar::real(element, reals[i]) : Scalar::integer(stored, integers[i]));
     }
     return tensor;
   }
@@ -272,7 +275,7 @@ Element element_of_type(int64_t data_type, std::string_view role) {
   if (const auto element = known_element(data_type)) return *element;
   static const std::map<int64_t, const char*> names{{0, "something other than a tensor"},
                                                     {8, "string"},
-                                                    {10, "float16"},
+
                                                     {14, "complex64"},
                                                     {15, "complex128"},
                                                     {16, "bfloat16"},

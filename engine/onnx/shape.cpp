@@ -52,23 +52,7 @@ Value import_reshape(Call& call) {
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
     if (zero_copies && shape[axis] == 0) shape[axis] = x.size(axis);
   }
-  const auto open = std::ranges::find(shape, Dim(-1));
-  if (open == shape.end()) return reshape(x, shape);
-  // Sizes on both sides cancel first, which also works when they are zero.
-  Shape total = x.shape();
-  Dim others = 1;
-  for (const Dim& size : shape) {
-    if (&size == &*open) continue;
-    if (size == -1) fail("the shape {} has more than one -1", bracketed(shape));
-    const auto twin = std::ranges::find(total, size);
-    if (twin == total.end()) others = others * size;
-    if (twin != total.end()) total.erase(twin);
-  }
-  const Dim rest = floor_divide(product(total), others);
-  if (is_equal(rest * others, product(total)) == 0)
-    fail("cannot reshape {} to {}", bracketed(x.shape()), bracketed(shape));
-  *open = rest;
-  return reshape(x, shape);
+  return reshape_with_rest(x, shape);
 }
 
 Value import_squeeze(Call& call) {
@@ -135,7 +119,9 @@ Value import_pad(Call& call) {
 }
 
 Value import_range(Call& call) {
-  call.ignore({"stash_type"});  // It concerns 16-bit floats alone.
+  call.only("stash_type", static_cast<int64_t>(Element::float32));
+  const Element element = call[0].element();
+  for (Value& input : call.inputs) input = input ? cast(input, working_type(element)) : input;
   const Value start = reshape(call[0], {});
   const Value delta = reshape(call[2], {});
   Dim count;
@@ -149,7 +135,7 @@ Value import_range(Call& call) {
     if (product(call.sizes(2)) == 0) fail("a range cannot take the step 0");
     count = maximum(-floor_divide(-distance, product(call.sizes(2))), 0);
   }
-  return start + cast(iota(call.graph, count), start.element()) * delta;
+  return cast(start + cast(iota(call.graph, count), start.element()) * delta, element);
 }
 
 Value import_scatter(Call& call) {

@@ -20,8 +20,8 @@ Value iota(Graph& graph, const Dim& count);
 
 /// A value, or a number that takes the element type of the value beside it.
 struct Operand {
-  Operand(Value given) : value(given) {}    // NOLINT(google-explicit-constructor)
-  Operand(double given) : number(given) {}  // NOLINT(google-explicit-constructor)
+  Operand(Value given) : value(given) {}    // NOLINT(misc-explicit-constructor)
+  Operand(double given) : number(given) {}  // NOLINT(misc-explicit-constructor)
   Value value;
   double number = 0;
 };

@@ -46,7 +46,7 @@ Value multiply_matrices(Value a, Value b) {
 }  // namespace
 
 Value matmul(Value a, Value b) {
-  return composite("matmul", {a, b}, [&] { return on_matrices(a, b, multiply_matrices); });
+  return composite("MatMul", {a, b}, [&] { return on_matrices(a, b, multiply_matrices); });
 }
 
 Value integer_matmul(Value a, Value b, Value a_zero, Value b_zero) {
@@ -67,25 +67,25 @@ Value integer_matmul(Value a, Value b, Value a_zero, Value b_zero) {
     }
     return b_zero ? sums - row_sums * cast(b_zero, Element::int32) : sums;
   };
-  return composite("integer_matmul", {a, b, a_zero, b_zero}, [&] { return on_matrices(a, b, multiply); });
+  return composite("MatMulInteger", {a, b, a_zero, b_zero}, [&] { return on_matrices(a, b, multiply); });
 }
 
 Value quantize(Value x, Value scale, Value zero) {
   // The cast saturates.
-  return composite("quantize", {x, scale, zero}, [&] {
+  return composite("Quantize", {x, scale, zero}, [&] {
     return cast(round(cast(x, scale.element()) / scale) + cast(zero, scale.element()), zero.element());
   });
 }
 
 Value dequantize(Value x, Value scale, Value zero) {
-  return composite("dequantize", {x, scale, zero}, [&] {
+  return composite("Dequantize", {x, scale, zero}, [&] {
     const Value wide = cast(x, Element::int32);
     return cast(zero ? wide - cast(zero, Element::int32) : wide, scale.element()) * scale;
   });
 }
 
 Values quantize_dynamically(Value x) {
-  return composite_values("quantize_dynamically", {x}, [&] {
+  return composite_values("DynamicQuantize", {x}, [&] {
     const Ints axes = axis_range(0, x.rank());
     const Value low = minimum(reshape(reduce_min(x, axes), {}), 0);
     const Value high = maximum(reshape(reduce_max(x, axes), {}), 0);

@@ -52,54 +52,82 @@ Value pow(Value base, Value exponent) {
   return cast(select(less(abs(real - round(real)), abs(real) * 1e-13), round(real), real), base.element());
 }
 
+Value floor_divide(Value a, Value b) {
+  if (is_float(a.element())) return round((a - floor_remainder(a, b)) / b);
+  const Value quotient = a / b;
+  const Value rounded_up = logical_and(logical_not(equal(quotient * b, a)), logical_not(equal(less(a, 0), less(b, 0))));
+  return quotient - cast(rounded_up, a.element());
+}
+
+Value floor_remainder(Value a, Value b) {
+  if (!is_float(a.element())) return a - floor_divide(a, b) * b;
+  // In float64 the product is exact for float32 operands whose quotient is below 2^29.
+  const Value x = cast(a, Element::float64);
+  const Value y = cast(b, Element::float64);
+  return cast(x - floor(x / y) * y, a.element());
+}
+
 Value relu(Value x) {
-  return composite("relu", {x}, [&] { return maximum(x, 0); });
+  return composite("ReLU", {x}, [&] { return maximum(x, 0); });
 }
 
 Value leaky_relu(Value x, Operand slope) {
   const Value factor = slope.value ? slope.value : scalar_like(x, slope.number);
-  return composite("leaky_relu", {x, factor}, [&] { return select(less(x, 0), x * factor, x); });
+  return composite("LeakyReLU", {x, factor}, [&] { return select(less(x, 0), x * factor, x); });
 }
 
 Value elu(Value x, double alpha) {
   const Value factor = scalar_like(x, alpha);
-  return composite("elu", {x, factor}, [&] { return select(less(x, 0), exp_minus_one(x) * factor, x); });
+  return composite("ELU", {x, factor}, [&] { return select(less(x, 0), exp_minus_one(x) * factor, x); });
 }
 
 Value sigmoid(Value x) {
-  return composite("sigmoid", {x}, [&] { return 1 / (exp(-x) + 1); });
+  return composite("Sigmoid", {x}, [&] { return 1 / (exp(-x) + 1); });
 }
 
 Value hard_sigmoid(Value x, double slope, double offset) {
   const Values operands{x, scalar_like(x, slope), scalar_like(x, offset)};
-  return composite("hard_sigmoid", operands, [&] { return clip(x * operands[1] + operands[2], 0, 1); });
+  return composite("HardSigmoid", operands, [&] { return clip(x * operands[1] + operands[2], 0, 1); });
 }
 
 Value hard_swish(Value x) {
-  return composite("hard_swish", {x}, [&] { return x * hard_sigmoid(x, 1.0 / 6, 0.5); });
+  return composite("HardSwish", {x}, [&] { return x * hard_sigmoid(x, 1.0 / 6, 0.5); });
 }
 
 Value softplus(Value x) {
-  return composite("softplus", {x}, [&] { return maximum(x, 0) + log_one_plus(exp(-abs(x))); });
+  return composite("Softplus", {x}, [&] { return maximum(x, 0) + log_one_plus(exp(-abs(x))); });
 }
 
 Value softsign(Value x) {
-  return composite("softsign", {x}, [&] { return x / (abs(x) + 1); });
+  return composite("Softsign", {x}, [&] { return x / (abs(x) + 1); });
 }
 
 Value gelu(Value x) {
-  return composite("gelu", {x}, [&] { return x * 0.5 * (erf(x * (std::numbers::sqrt2 / 2)) + 1); });
+  return composite("GELU", {x}, [&] { return x * 0.5 * (erf(x * (std::numbers::sqrt2 / 2)) + 1); });
 }
 
 Value gelu_tanh(Value x) {
   constexpr double scale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return composite("gelu_tanh", {x}, [&] { return x * 0.5 * (tanh((x + x * x * x * 0.044715) * scale) + 1); });
+  return composite("GELUTanh", {x}, [&] { return x * 0.5 * (tanh((x + x * x * x * 0.044715) * scale) + 1); });
 }
 
 Value reduce_mean(Value x, const Ints& axes) {
   Dim count = 1;
   for (const int64_t axis : axes) count = count * x.size(axis);
-  return reduce_sum(x, axes) / dim_value(x.graph(), count, x.element());
+  const Element wide = working_type(x.element());
+  return cast(reduce_sum(cast(x, wide), axes) / dim_value(x.graph(), count, wide), x.element());
+}
+
+Value arg_extreme(Function function, Value x, int64_t axis) {
+  return composite(function == Function::maximum ? "ArgMax" : "ArgMin", {x},
+                   [&] {
+                     check(x.graph(), is_less(0, x.size(axis)), "an empty axis has no extreme");
+                     const Value is_extreme =
+                         logical_or(equal(x, reduce(function, x, {axis})), logical_not(equal(x, x)));
+                     const Value positions = along_axis(iota(x.graph(), x.size(axis)), x, axis);
+                     return reduce_min(select(is_extreme, cast(positions, Element::int32), size_limit), {axis});
+                   },
+                   {.axes = {x.axis(axis)}});
 }
 
 Value softmax(Value x, const Ints& axes) {
@@ -108,7 +136,7 @@ Value softmax(Value x, const Ints& axes) {
     const Value weights = exp(x - reduce_max(x, axes));
     return weights * (1 / reduce_sum(weights, axes));
   };
-  return composite("softmax", {x}, build, {.axes = resolve_axes(x, axes)});
+  return composite("Softmax", {x}, build, {.axes = resolve_axes(x, axes)});
 }
 
 Value log_softmax(Value x, const Ints& axes) {
@@ -119,15 +147,16 @@ Value log_softmax(Value x, const Ints& axes) {
     const Value ties = reduce_sum(cast(is_largest, x.element()), axes) - 1;
     return shifted - log_one_plus(reduce_sum(select(is_largest, 0, exp(shifted)), axes) + ties);
   };
-  return composite("log_softmax", {x}, build, {.axes = resolve_axes(x, axes)});
+  return composite("LogSoftmax", {x}, build, {.axes = resolve_axes(x, axes)});
 }
 
 Values standardize(Value x, const Ints& axes, double epsilon) {
   // Two passes: the mean of squares minus the squared mean cancels when the mean is large.
-  const Value mean = reduce_mean(x, axes);
-  const Value centred = x - mean;
+  const Value wide = cast(x, working_type(x.element()));
+  const Value mean = reduce_mean(wide, axes);
+  const Value centred = wide - mean;
   const Value reciprocal = 1 / sqrt(reduce_mean(centred * centred, axes) + epsilon);
-  return {centred * reciprocal, mean, reciprocal};
+  return {cast(centred * reciprocal, x.element()), mean, reciprocal};
 }
 
 Values layer_norm(Value x, Value scale, Value bias, int64_t axis, double epsilon) {
@@ -137,11 +166,11 @@ Values layer_norm(Value x, Value scale, Value bias, int64_t axis, double epsilon
     results[0] = bias ? results[0] * scale + bias : results[0] * scale;
     return results;
   };
-  return composite_values("layer_norm", {x, scale, bias}, build, {.axes = axes});
+  return composite_values("LayerNorm", {x, scale, bias}, build, {.axes = axes});
 }
 
 Value batch_norm(Value x, Value scale, Value bias, Value mean, Value variance, double epsilon) {
-  return composite("batch_norm", {x, scale, bias, mean, variance}, [&] {
+  return composite("BatchNorm", {x, scale, bias, mean, variance}, [&] {
     const auto per_channel = [&](Value statistic) {
       return along_axis(cast(statistic, x.element()), x, std::min<int64_t>(x.rank() - 1, 1));
     };
@@ -151,7 +180,7 @@ Value batch_norm(Value x, Value scale, Value bias, Value mean, Value variance, d
 }
 
 Value instance_norm(Value x, Value scale, Value bias, double epsilon) {
-  return composite("instance_norm", {x, scale, bias}, [&] {
+  return composite("InstanceNorm", {x, scale, bias}, [&] {
     return standardize(x, axis_range(2, x.rank()), epsilon)[0] * along_axis(scale, x, 1) + along_axis(bias, x, 1);
   });
 }

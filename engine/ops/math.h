@@ -11,6 +11,10 @@ Value clip(Value x, Operand low, Operand high);
 /// The exponent may have another type. The result has the base's.
 Value pow(Value base, Value exponent);
 
+/// Python's `//` and `%`: the quotient rounds down, and the remainder has the divisor's sign.
+Value floor_divide(Value a, Value b);
+Value floor_remainder(Value a, Value b);
+
 Value relu(Value x);
 Value leaky_relu(Value x, Operand slope);
 Value elu(Value x, double alpha);
@@ -27,6 +31,8 @@ inline Value reduce_sum(Value x, const Ints& axes) { return reduce(Function::add
 inline Value reduce_max(Value x, const Ints& axes) { return reduce(Function::maximum, x, axes); }
 inline Value reduce_min(Value x, const Ints& axes) { return reduce(Function::minimum, x, axes); }
 Value reduce_mean(Value x, const Ints& axes);
+/// The first position of the minimum or the maximum, or of a NaN, as int32.
+Value arg_extreme(Function function, Value x, int64_t axis);
 
 Value softmax(Value x, const Ints& axes);
 Value log_softmax(Value x, const Ints& axes);

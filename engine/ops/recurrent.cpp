@@ -97,7 +97,7 @@ Values run_layer(Value x, const Recurrence& layer) {
 }  // namespace
 
 Values recurrent(Value x, const Recurrence& layer) {
-  static constexpr std::array names{"rnn", "gru", "lstm"};
+  static constexpr std::array names{"RNN", "GRU", "LSTM"};
   return composite_values(names.at(static_cast<size_t>(layer.cell)), {x, layer.input_weights, layer.hidden_weights},
                           [&] { return run_layer(x, layer); });
 }

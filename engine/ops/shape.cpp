@@ -40,6 +40,26 @@ Value full(Graph& graph, const Shape& shape, const Scalar& value) {
 
 Value zeros(Graph& graph, const Type& type) { return full(graph, type.shape, Scalar::integer(type.element, 0)); }
 
+Value reshape_with_rest(Value x, Shape shape) {
+  const auto open = std::ranges::find(shape, Dim(-1));
+  if (open == shape.end()) return reshape(x, shape);
+  // Sizes on both sides cancel first, which also works when they are zero.
+  Shape total = x.shape();
+  Dim others = 1;
+  for (const Dim& size : shape) {
+    if (&size == &*open) continue;
+    if (size == -1) fail("the shape {} has more than one -1", bracketed(shape));
+    const auto twin = std::ranges::find(total, size);
+    if (twin == total.end()) others = others * size;
+    if (twin != total.end()) total.erase(twin);
+  }
+  const Dim rest = floor_divide(product(total), others);
+  if (is_equal(rest * others, product(total)) == 0)
+    fail("cannot reshape {} to {}", bracketed(x.shape()), bracketed(shape));
+  *open = rest;
+  return reshape(x, shape);
+}
+
 Value squeeze(Value x, const Ints& axes) {
   const Ints dropped = resolve_axes(x, axes);
   Shape expected = x.shape();

@@ -10,6 +10,8 @@ Value shape_of(Value x);
 Value full(Graph& graph, const Shape& shape, const Scalar& value);
 Value zeros(Graph& graph, const Type& type);
 
+/// One size may be -1, for as many as are left.
+Value reshape_with_rest(Value x, Shape shape);
 Value squeeze(Value x, const Ints& axes);
 /// `axes` are positions in the result.
 Value unsqueeze(Value x, Ints axes);

@@ -146,7 +146,7 @@ Value convolve(Value x, Value weights, Value bias, const Window& window, int64_t
 }  // namespace
 
 Value conv(Value x, Value weights, Value bias, const Window& window, int64_t groups) {
-  return composite("conv", {x, weights, bias}, [&] { return convolve(x, weights, bias, window, groups); },
+  return composite("Conv", {x, weights, bias}, [&] { return convolve(x, weights, bias, window, groups); },
                    {.steps = window.strides, .dilations = window.dilations});
 }
 
@@ -177,12 +177,12 @@ Value conv_transpose(Value x, Value weights, Value bias, const Window& window, i
     const Value mirrored = flip(swapped, axis_range(first_spatial, weights.rank()));
     return convolve(pad(x, before, after, 0, steps), mirrored, bias, {.dilations = window.dilations}, groups);
   };
-  return composite("conv_transpose", {x, weights, bias}, build,
+  return composite("ConvTranspose", {x, weights, bias}, build,
                    {.steps = window.strides, .dilations = window.dilations});
 }
 
 Value max_pool(Value x, const Shape& kernel, const Window& window) {
-  return composite("max_pool", {x}, [&] { return pool(Function::maximum, x, place_windows(x, kernel, window)); },
+  return composite("MaxPool", {x}, [&] { return pool(Function::maximum, x, place_windows(x, kernel, window)); },
                    {.steps = window.strides, .dilations = window.dilations, .shape = kernel});
 }
 
@@ -202,7 +202,7 @@ Value average_pool(Value x, const Shape& kernel, const Window& window, bool coun
     }
     return pool(Function::add, x, slides) / count;
   };
-  return composite("average_pool", {x}, build,
+  return composite("AveragePool", {x}, build,
                    {.steps = window.strides, .dilations = window.dilations, .shape = kernel});
 }
 

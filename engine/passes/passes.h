@@ -14,6 +14,8 @@ std::vector<std::string> pass_names();
 /// Applies `rules` while composites still have their names, then inlines the composites and simplifies.
 void optimize(Graph& graph, const std::vector<Rule>& rules = {}, const PassObserver& observer = {});
 
+void sink_into_branches(Graph& graph);
+
 /// The built-in rules, in three tables.
 std::vector<Rule> algebra_rules();
 std::vector<Rule> view_rules();

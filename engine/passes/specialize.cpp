@@ -17,20 +17,17 @@ DeclaredInput& find_input(std::vector<DeclaredInput>& inputs, const std::string&
 }
 
 /// Gives the input a shape, and other inputs the sizes that they share with it.
-void fix_shape(DeclaredInput& input, const Ints& sizes, Bindings& bindings) {
-  checked_size(input.element, sizes);
-  const Shape given(sizes.begin(), sizes.end());
+void fix_shape(DeclaredInput& input, const Shape& given, Bindings& bindings) {
+  if (is_fixed(given)) checked_size(input.element, fixed_sizes(given));
   if (input.shape) {
     const Shape needed = substitute(*input.shape, bindings);
-    for (size_t axis = 0; axis < std::min(needed.size(), given.size()); ++axis) {
-      if (const auto name = needed[axis].name()) bindings.emplace(*name, given[axis]);
-    }
-    if (substitute(needed, bindings) != given) {
+    bind_symbols(*input.shape, given, bindings);
+    if (substitute(*input.shape, bindings) != given) {
       fail("input {} is given the shape {}; the model needs {}", quote(input.name), bracketed(given),
            bracketed(needed));
     }
   }
-  input.shape = given;
+  if (!input.shape) input.shape = given;
 }
 
 Tensor convert_constant(const DeclaredInput& input, const Tensor& given, const Bindings& bindings) {
@@ -67,6 +64,10 @@ struct Copier {
           .op = node->op, .operands = look_up(node->operands), .attributes = node->attributes, .origin = node->origin};
       for (const auto& [name, member] : dim_attributes)
         copy.attributes.*member = substitute(copy.attributes.*member, sizes);
+      if (node->op == Op::repeat) {
+        copy.attributes.text = graph.fresh_symbol("trip");
+        sizes[node->attributes.text] = Dim::symbol(copy.attributes.text);
+      }
       for (const Region& inner : node->regions) {
         std::vector<Type> types = types_of(inner.arguments);
         for (Type& type : types) type.shape = substitute(type.shape, sizes);
@@ -97,7 +98,7 @@ BoundInputs declare_inputs(Graph& graph, std::vector<DeclaredInput> inputs, cons
   for (const auto& [name, given] : choices.consts) {
     DeclaredInput& input = find_input(inputs, name);
     constants[name] = convert_constant(input, given, bound.sizes);
-    fix_shape(input, constants[name].shape(), bound.sizes);
+    fix_shape(input, constants[name].type().shape, bound.sizes);
   }
   for (const DeclaredInput& input : inputs) {
     if (!input.shape) fail("input {} has no shape; give one with --shape {}=1x2x3", quote(input.name), input.name);
@@ -119,6 +120,23 @@ std::unique_ptr<Graph> specialize(const Graph& graph, const Specialization& choi
   const Values results = Copier{*copy, bound.sizes}.copy_nodes(graph.body, bound.values);
   for (size_t i = 0; i < results.size(); ++i) copy->output(graph.output_names[i], results[i]);
   return copy;
+}
+
+Values call_graph(Graph& graph, const Graph& callee, const Values& arguments) {
+  if (!callee.parameters.empty()) fail("a graph with parameters cannot be called from another");
+  const Values& needed = callee.body.arguments;
+  if (arguments.size() != needed.size())
+    fail("the model needs {}, not {}", counted(needed.size(), "input"), arguments.size());
+  Copier copier{graph, {}};
+  Values fitted;
+  for (size_t i = 0; i < needed.size(); ++i) {
+    const std::string role = "input " + quote(callee.input_names[i]);
+    if (arguments[i].element() != needed[i].element())
+      fail("{} is {}; the model needs {}", role, arguments[i].type(), needed[i].type());
+    bind_symbols(needed[i].shape(), arguments[i].shape(), copier.sizes);
+    fitted.push_back(expect_shape(arguments[i], substitute(needed[i].shape(), copier.sizes), role));
+  }
+  return copier.copy_nodes(callee.body, fitted);
 }
 
 }  // namespace sylvite

@@ -8,7 +8,7 @@
 namespace sylvite {
 
 struct Specialization {
-  std::map<std::string, Ints> shapes{};   ///< By input.
+  std::map<std::string, Shape> shapes{};  ///< By input. A size is a number or a lone symbol.
   std::map<std::string, int64_t> dims{};  ///< By the name of a size.
   NamedTensors consts{};                  ///< Inputs to remove. The numbers are converted to the input's type.
 };
@@ -29,5 +29,8 @@ BoundInputs declare_inputs(Graph& graph, std::vector<DeclaredInput> inputs, cons
 
 /// A copy of the graph. The constants' elements are shared.
 std::unique_ptr<Graph> specialize(const Graph& graph, const Specialization& choices = {});
+
+/// Copies what `callee` computes from `arguments` into the current region of their graph, and gives the results.
+Values call_graph(Graph& graph, const Graph& callee, const Values& arguments);
 
 }  // namespace sylvite

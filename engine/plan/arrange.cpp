@@ -9,6 +9,8 @@ namespace {
 
 using Kind = Term::Kind;
 
+// Shorter rows do not fill a vector.
+constexpr double shortest_row = 4;
 // Packing at run time pays once each element is used this often.
 constexpr double least_reuse = 4;
 // In vector instructions: adding up the lanes of a row's accumulator.
@@ -57,6 +59,16 @@ bool can_tile(const Kernel& kernel) {
   const std::vector<size_t> reductions = kernel.reductions();
   const auto is_row_loop = [&](const Loop& loop) { return kernel.is_row_loop(loop.name); };
   return reductions.size() == 1 && std::ranges::all_of(kernel.loops, is_row_loop);
+}
+
+/// Whether the first reduction's own last loop is too short or too scattered to vectorise, and there is another.
+bool suits_columns(const Draft& draft) {
+  const Kernel& kernel = draft.kernel;
+  const Term& first = kernel.terms[kernel.reductions()[0]];
+  const Term* const load = leading_load(draft, first);
+  if (load == nullptr || can_tile(kernel) || kernel.loops.empty() || !kernel.is_row_loop(kernel.loops[0].name))
+    return false;
+  return estimate(first.loops.back().extent) < shortest_row || typical_stride(load->dim, first.loops.back()) > 1;
 }
 
 /// How often each element that a load reads is used.
@@ -141,9 +153,10 @@ void arrange(Draft& draft, const Machine& machine) {
   Kernel& kernel = draft.kernel;
   if (kernel.family == Family::scatter) return;
   const std::vector<size_t> reductions = kernel.reductions();
+  kernel.family = reductions.empty() ? Family::map : suits_columns(draft) ? Family::column : Family::row;
   Loops candidates = kernel.loops;
-  std::erase_if(candidates, [&](const Loop& loop) { return kernel.is_row_loop(loop.name); });
-  kernel.family = reductions.empty() ? Family::map : Family::row;
+  std::erase_if(candidates,
+                [&](const Loop& loop) { return kernel.is_row_loop(loop.name) != (kernel.family == Family::column); });
   const bool tiles = can_tile(kernel);
   if (tiles) {
     candidates = kernel.loops;

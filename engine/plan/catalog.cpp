@@ -4,6 +4,7 @@
 
 #include "engine/ir/format.h"
 #include "engine/plan/arrange.h"
+#include "engine/plan/host_scalar.h"
 #include "engine/plan/pack.h"
 
 namespace sylvite {
@@ -160,6 +161,7 @@ void Catalog::launch(Draft draft, Steps& steps) {
     step.kind = Step::Kind::copy;
     step.sizes = {count * byte_size(kernel.store().element)};
   } else {
+    if (suits_host(kernel)) kernel.family = Family::scalar;
     step.kernel = kernels_.emplace(serialize(kernel), plan_.kernels.size()).first->second;
     if (step.kernel == plan_.kernels.size()) plan_.kernels.push_back(std::move(kernel));
   }

@@ -73,6 +73,11 @@ class Drafter {
     return draft_.add({.kind = Kind::size, .element = element, .dim = value});
   }
 
+  size_t cast(size_t term, Element element) {
+    return draft_.kernel.terms[term].element == element ? term
+                                                        : draft_.add({Kind::map, element, {term}, Function::cast});
+  }
+
   size_t apply(Function function, size_t a, size_t b) {
     return draft_.add({Kind::map, draft_.kernel.terms[a].element, {a, b}, function});
   }
@@ -82,7 +87,7 @@ class Drafter {
     const Element wide = draft_.kernel.terms[position].element;
     const size_t clamped =
         apply(Function::minimum, apply(Function::maximum, position, size(0, wide)), size(extent - 1, wide));
-    const size_t narrow = draft_.add({Kind::map, Element::int32, {clamped}, Function::cast});
+    const size_t narrow = cast(clamped, Element::int32);
     return apply(Function::multiply, narrow, size(stride, Element::int32));
   }
 
@@ -141,20 +146,18 @@ class Drafter {
                   {indexed_offset(position, data.size(axis), strides(data)[axis])});
     }
     Term term{.kind = node.op == Op::map ? Kind::map : Kind::reduce,
-              .element = value.element(),
+              .element = node.op == Op::map ? value.element() : working_type(value.element()),
               .function = node.op == Op::contract ? Function::add : node.attributes.function,
               .loops = draft_.names.loops(summed_sizes(node))};
-    if (product(extents_of(term.loops)) == 0) return number(identity_of(term.function, term.element).value());
+    if (product(extents_of(term.loops)) == 0) return number(identity_of(term.function, value.element()).value());
     for (size_t i = 0; i < node.operands.size(); ++i) {
       term.operands.push_back(element(node.operands[i], operand_index(node, i, index, index_of(term.loops))));
     }
     note_origin(node);
-    if (node.op == Op::contract && product(extents_of(term.loops)) == 1) {
-      const auto wide = [&](size_t factor) { return draft_.add({Kind::map, term.element, {factor}, Function::cast}); };
-      const size_t left = wide(term.operands[0]);
-      return apply(Function::multiply, left, wide(term.operands[1]));
-    }
-    return draft_.add(std::move(term));
+    if (node.op != Op::contract || product(extents_of(term.loops)) != 1)
+      return cast(draft_.add(std::move(term)), value.element());
+    const size_t left = cast(term.operands[0], term.element);
+    return cast(apply(Function::multiply, left, cast(term.operands[1], term.element)), value.element());
   }
 
   const Storage& storage_;

@@ -15,8 +15,8 @@ namespace {
 constexpr int most_cost_in_kernel = 250;
 // A function this cheap may be computed again for each use.
 constexpr int cheap = 2;
-// Shorter rows do not fill a vector.
-constexpr double shortest_row = 4;
+// And so may a chain of functions from memory that costs this much in all.
+constexpr int most_cost_repeated = 4;
 
 struct Group {
   const Region* region;
@@ -37,9 +37,14 @@ struct Request {
 
 class Fusion {
  public:
-  Fusion(const Graph& graph, const Layouts& layouts) : layouts_(layouts) {
+  explicit Fusion(const Graph& graph) {
     for_each_node(graph.body, [&](Node& node) {
       if (is_statistic(node)) statistics_.insert(node.result());
+      int cost = node.op == Op::map || traits(node.op).is_view ? traits(node.attributes.function).cost
+                                                               : most_cost_repeated + 1;
+      for (const Value operand : node.operands) cost += cost_from_memory_[operand];
+      if (is_expression(node) && !node.operands.empty())
+        cost_from_memory_[node.result()] = std::min(cost, most_cost_repeated + 1);
     });
     visit(graph.body);
   }
@@ -47,13 +52,9 @@ class Fusion {
   ValueSet stored;
 
  private:
-  /// A reduction along the innermost axis, or a function of such alone, like a row's standard deviation.
+  /// A reduction, or a function of such alone, like a row's standard deviation.
   [[nodiscard]] bool is_statistic(const Node& node) const {
-    if (node.op == Op::reduce) {
-      const int64_t axis = layouts_.innermost_axis(node.operands[0]);
-      return std::ranges::count(node.attributes.axes, axis) > 0 &&
-             estimate(node.operands[0].size(axis)) >= shortest_row;
-    }
+    if (node.op == Op::reduce) return true;
     const auto from_row = [&](Value operand) { return statistics_.contains(operand); };
     const auto is_known = [&](Value operand) { return from_row(operand) || operand.rank() == 0; };
     return (node.op == Op::map || node.op == Op::reshape) && std::ranges::any_of(node.operands, from_row) &&
@@ -102,7 +103,7 @@ class Fusion {
     return true;
   }
 
-  /// Makes the reduction the kernel's only one, if the kernel's loops can tile it.
+  /// Makes the product the kernel's only reduction, if the kernel's loops can tile it.
   bool claim_tile(const Request& request, double count) {
     Group& group = *request.group;
     if (group.is_closed || group.rows || request.in_reduction || request.evaluations > count) return false;
@@ -135,11 +136,13 @@ class Fusion {
     if (requests.size() > 1) {
       // A norm reads x - mean twice. Subtracting again is cheaper than a trip to memory.
       const auto from_row = [&](Value operand) { return statistics_.contains(operand); };
-      return node.op == Op::map && cost <= cheap && !is_statistic && requests.size() <= 3 &&
-             std::ranges::any_of(node.operands, from_row) && std::ranges::all_of(requests, is_single);
+      const bool is_cheap = (cost <= cheap && std::ranges::any_of(node.operands, from_row)) ||
+                            cost_from_memory_[node.result()] <= most_cost_repeated;
+      return node.op == Op::map && is_cheap && !is_statistic && requests.size() <= 3 &&
+             std::ranges::all_of(requests, is_single);
     }
-    if (node.op == Op::reduce && is_statistic) return claim_rows(requests[0], count);
-    if (node.op == Op::reduce || node.op == Op::contract) return claim_tile(requests[0], count);
+    if (node.op == Op::reduce) return claim_rows(requests[0], count);
+    if (node.op == Op::contract) return claim_tile(requests[0], count);
     if (is_single(requests[0])) return true;
     return is_statistic ? claim_rows(requests[0], count) : count == 1 && cost <= cheap;
   }
@@ -150,7 +153,8 @@ class Fusion {
     if (!fuses(node, region, requests)) {
       stored.insert(node.result());
       requests = {new_kernel(region, node.types[0].shape)};
-      claim_root(node, requests[0]);
+      if (node.op == Op::reduce) requests[0].group->rows = rows_of(requests[0]);
+      requests[0].group->is_closed = node.op == Op::contract;
     }
     for (Request& request : requests) {
       request.group->cost += traits(node.attributes.function).cost + (node.op == Op::gather ? cheap : 0);
@@ -169,14 +173,6 @@ class Fusion {
     if (node.op == Op::gather && !node.operands[0].is(Op::constant)) stored.insert(node.operands[0]);
   }
 
-  void claim_root(Node& node, const Request& request) {
-    if (node.op == Op::reduce && statistics_.contains(node.result())) {
-      request.group->rows = rows_of(request);
-    } else if (node.op == Op::reduce || node.op == Op::contract) {
-      request.group->is_closed = true;
-    }
-  }
-
   void visit(const Region& region) {
     for (const Value result : region.results) ask(result, new_kernel(region, result.shape()));
     for (Node* node : std::views::reverse(region.nodes)) {
@@ -190,12 +186,12 @@ class Fusion {
     }
   }
 
-  const Layouts& layouts_;
   LoopNames names_;
   std::unordered_set<std::string> summed_loops_;
   std::deque<Group> groups_;
   ValueMap<std::vector<Request>> requests_;
   ValueSet statistics_;
+  ValueMap<int> cost_from_memory_;
 };
 
 }  // namespace
@@ -207,8 +203,8 @@ bool is_expression(const Node& node) {
 
 Values copied_operands(const Node& node) { return node.op == Op::scatter ? Values{node.operands[0]} : node.operands; }
 
-ValueSet choose_stored(const Graph& graph, const Layouts& layouts) {
-  ValueSet stored = Fusion(graph, layouts).stored;
+ValueSet choose_stored(const Graph& graph) {
+  ValueSet stored = Fusion(graph).stored;
   std::erase_if(stored, [](Value value) { return value.is(Op::constant) || !is_expression(*value.node); });
   return stored;
 }

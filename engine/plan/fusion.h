@@ -17,6 +17,6 @@ bool is_expression(const Node& node);
 Values copied_operands(const Node& node);
 
 /// The results of expression nodes that get a kernel of their own.
-ValueSet choose_stored(const Graph& graph, const Layouts& layouts);
+ValueSet choose_stored(const Graph& graph);
 
 }  // namespace sylvite

@@ -26,6 +26,10 @@ struct CAlgebra {
 
 }  // namespace
 
+std::string c_expression(const Dim& dim, const std::map<std::string, std::string>& names) {
+  return "(" + dim.interpret(CAlgebra{names, {}}) + ")";
+}
+
 HostSizes::HostSizes(const Plan& plan) : plan_(plan), slot_offsets_(plan.slot_count) {
   for (const Port& input : plan.inputs) {
     for (const Dim& size : input.type.shape) {
@@ -43,6 +47,7 @@ HostSizes::HostSizes(const Plan& plan) : plan_(plan), slot_offsets_(plan.slot_co
   for (size_t buffer = 0; buffer < plan.buffers.size(); ++buffer) {
     const Dim& bytes = plan.buffers[buffer];
     const size_t slot = plan.slot_of_buffer[buffer];
+    if (slot == Plan::in_registers) continue;
     if (bytes.is_constant()) fixed_bytes[slot] = std::max(fixed_bytes[slot], bytes.value());
     if (!bytes.is_constant()) varying_bytes[slot].insert(limited(bytes));
   }
@@ -83,7 +88,7 @@ std::string HostSizes::limited(const Dim& dim) {
 std::string HostSizes::operator()(const Dim& dim) {
   const auto is_counter = [&](const std::string& name) { return counters_.contains(name); };
   if (dim.is_constant()) return CAlgebra::number(dim.value());
-  if (std::ranges::any_of(symbols_of({dim}), is_counter)) return "(" + dim.interpret(CAlgebra{names_, {}}) + ")";
+  if (std::ranges::any_of(symbols_of({dim}), is_counter)) return c_expression(dim, names_);
   const std::string expression = dim.interpret(CAlgebra{names_, [&](const std::string& part) { return derive(part); }});
   return dim.as_atom() != nullptr ? expression : derive(expression);
 }

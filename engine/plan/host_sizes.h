@@ -40,4 +40,7 @@ class HostSizes {
   std::string arena_bytes_;
 };
 
+/// The dim in C, with the symbols called as `names` says.
+std::string c_expression(const Dim& dim, const std::map<std::string, std::string>& names);
+
 }  // namespace sylvite

@@ -51,7 +51,7 @@ bool Kernel::is_row_loop(const std::string& loop) const {
 const Loop& Kernel::loop(const std::string& name) const { return *std::ranges::find(loops, name, &Loop::name); }
 
 std::string_view format_as(Family family) {
-  static constexpr std::array names{"map", "row", "tile", "scatter"};
+  static constexpr std::array names{"map", "row", "column", "tile", "scatter", "scalar"};
   return names.at(static_cast<size_t>(family));
 }
 

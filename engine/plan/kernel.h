@@ -30,8 +30,10 @@ struct Term {
 enum class Family : uint8_t {
   map,      ///< No reduction.
   row,      ///< Reductions that are vectorised along their own last loop, and shared by a row of results.
+  column,   ///< Reductions that are vectorised across the columns that share them.
   tile,     ///< One reduction for each result, accumulated in a tile of registers: products and windows.
   scatter,  ///< Stores at addresses that come from data, in order.
+  scalar,   ///< No loop at all: C in the host program.
 };
 
 struct Kernel {

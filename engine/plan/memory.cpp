@@ -41,6 +41,23 @@ struct Liveness {
   }
 };
 
+/// The buffers that only the host program touches, each as a whole.
+std::vector<bool> host_variables(const Plan& plan) {
+  std::vector<bool> is_variable;
+  for (const Dim& bytes : plan.buffers)
+    is_variable.push_back(bytes.is_constant() && bytes.value() > 0 && bytes.value() <= 8);
+  const auto rule_out = [&](const Pointer& pointer) {
+    if (pointer.space == Pointer::Space::arena) is_variable[pointer.index] = false;
+  };
+  for_each_step(plan.steps, [&](const Step& step) {
+    const bool has_loops = step.kind == Step::Kind::fill ||
+                           (step.kind == Step::Kind::kernel && plan.kernels[step.kernel].family != Family::scalar);
+    if (has_loops) std::ranges::for_each(step.pointers, rule_out);
+  });
+  for (const Port& output : plan.outputs) rule_out(output.pointer);
+  return is_variable;
+}
+
 }  // namespace
 
 void assign_slots(Plan& plan) {
@@ -56,7 +73,8 @@ void assign_slots(Plan& plan) {
   using Slot = std::pair<double, size_t>;  // Its typical size and its number.
   std::multimap<size_t, Slot> busy_until;
   std::set<Slot> free;
-  plan.slot_of_buffer.resize(buffers.size());
+  plan.slot_of_buffer.assign(buffers.size(), Plan::in_registers);
+  std::erase_if(buffers, [is_variable = host_variables(plan)](size_t buffer) { return is_variable[buffer]; });
   for (const size_t buffer : buffers) {
     for (; !busy_until.empty() && busy_until.begin()->first < lifetimes[buffer].first;
          busy_until.erase(busy_until.begin())) {

@@ -35,6 +35,15 @@ bool spreads(const Node& pad) {
   return std::ranges::any_of(pad.attributes.steps, [](int64_t step) { return step != 1; });
 }
 
+bool can_fail(const Graph& graph) {
+  bool found = false;
+  for_each_node(graph.body, [&](const Node& node) {
+    found |= node.op == Op::check ||
+             std::ranges::any_of(requirements(node), [](const Dim& condition) { return condition != 1; });
+  });
+  return found;
+}
+
 /// Stores 8-bit activations as the 16 bits that the dot-product instruction reads.
 Rule widen_activations() {
   const Pattern a;
@@ -48,7 +57,7 @@ Rule widen_activations() {
 class Planner {
  public:
   Planner(const Graph& graph, const Machine& machine)
-      : graph_(graph), layouts_(graph), storage_{choose_stored(graph, layouts_), {}}, catalog_(plan_, machine) {}
+      : graph_(graph), layouts_(graph), storage_{choose_stored(graph), {}}, catalog_(plan_, machine) {}
 
   Plan plan() && {
     for (const Value input : graph_.body.arguments) {
@@ -60,13 +69,16 @@ class Planner {
     for (size_t i = 0; i < outputs.size(); ++i) {
       plan_.outputs.push_back({graph_.output_names[i], graph_.body.results[i].type(), outputs[i].base});
     }
-    // A call works on copies of the parameters, so that one that fails changes nothing.
+    // A call that can fail works on copies of the parameters, so that it then changes nothing.
     Steps commits;
+    const bool works_on_copies = can_fail(graph_);
     for (const Parameter& parameter : graph_.parameters) {
       const Type type = parameter.initial.type();
       const Pointer kept{Pointer::Space::state, plan_.parameters.size()};
-      plan_.parameters.push_back(catalog_.weight(parameter.initial).index);
-      const Pointer working = (parameters_[parameter.name] = row_major_buffers({type})[0]).base;
+      plan_.parameters.push_back({parameter.name, type, catalog_.weight(parameter.initial)});
+      parameters_[parameter.name] = {kept, dense_strides(type.shape)};
+      if (!works_on_copies) continue;
+      const Pointer working = parameters_[parameter.name].base = catalog_.allocate(bytes_of(type));
       plan_.steps.push_back(copy_step(working, kept, type));
       commits.push_back(copy_step(kept, working, type));
     }
@@ -99,8 +111,8 @@ class Planner {
     return places;
   }
 
-  /// Gives the region's stored values their places. One that would be copied into an output, a concat or a padded
-  /// tensor lives there from the start, if that suits its layout.
+  /// Gives the region's stored values their places. One that would be copied into a region's result, a concat or a
+  /// padded tensor lives there from the start, if that suits its layout.
   void place_values(const Region& region, const Placements& targets) {
     ValueMap<Placement> offers;
     const auto offer = [&](const Values& values, const Placements& places) {
@@ -111,13 +123,15 @@ class Planner {
     };
     offer(region.results, targets);
     for (Node* node : std::views::reverse(region.nodes)) {
-      const Value value = node->result();
       const bool has_pieces = node->op == Op::concat || node->op == Op::pad;
-      if (!has_pieces && !storage_.stored.contains(value)) continue;
-      // A border is filled in runs, which needs a dense tensor.
-      const bool accepts = offers.contains(value) && node->op != Op::pad;
-      storage_.placements[value] =
-          accepts ? offers.at(value) : Placement{catalog_.allocate(bytes_of(value.type())), layouts_.strides(value)};
+      const bool is_written = has_pieces || node->op == Op::if_else || node->op == Op::scatter;
+      for (const Value value : node->results()) {
+        if (!is_written && !storage_.stored.contains(value)) continue;
+        // A border is filled in runs, which needs a dense tensor.
+        const bool accepts = offers.contains(value) && node->op != Op::pad;
+        storage_.placements[value] =
+            accepts ? offers.at(value) : Placement{catalog_.allocate(bytes_of(value.type())), layouts_.strides(value)};
+      }
       if (has_pieces && !spreads(*node)) offer(node->operands, piece_places(*node));
     }
   }
@@ -176,6 +190,7 @@ class Planner {
               .text = node.attributes.text,
               .blocks = {{}}};
     for (const Placement& result : results) step.pointers.push_back(result.base);
+    const ValueMap<int> uses = count_uses(body);
     // The next values wait in buffers of their own until the body has read the old ones.
     Placements targets = row_major_buffers(types_of(node.operands));
     for (size_t i = targets.size(); i < results.size(); ++i) {
@@ -183,7 +198,11 @@ class Planner {
       row.strides.erase(row.strides.begin());
     }
     for (size_t i = 0; i < node.operands.size(); ++i) {
-      if (body.results[i] == body.arguments[i]) targets[i] = results[i];
+      // A scatter into a value that nothing else reads updates it in place.
+      const Value next = body.results[i];
+      const bool is_updated = next.is(Op::scatter) && next.operand() == body.arguments[i] &&
+                              uses.at(next.operand()) == 1 && std::ranges::count(body.results, next) == 1;
+      if (next == body.arguments[i] || is_updated) targets[i] = results[i];
     }
     lower(body, targets, step.blocks[0]);
     for (size_t i = 0; i < node.operands.size(); ++i) {
@@ -199,7 +218,6 @@ class Planner {
       case Op::pad: fill_border(node, steps); [[fallthrough]];
       case Op::concat: return store(node.operands, piece_places(node), steps);
       case Op::scatter:
-        place({value}, row_major_buffers(node.types));
         store(node.operands[0], storage_.placements.at(value), steps);
         if (product(node.operands[2].shape()) == 0) return;
         return catalog_.launch(draft_scatter(storage_, node, storage_.placements.at(value)), steps);
@@ -216,8 +234,8 @@ class Planner {
       }
       case Op::if_else: {
         Step step = testing(Kind::if_else, node.operands[0], steps);
-        const Placements results = row_major_buffers(node.types);
-        place(node.results(), results);
+        Placements results;
+        for (const Value result : node.results()) results.push_back(storage_.placements.at(result));
         for (const Region& branch : node.regions) lower(branch, results, step.blocks.emplace_back());
         return steps.push_back(std::move(step));
       }

@@ -64,10 +64,12 @@ struct Plan {
   std::vector<Kernel> kernels;  ///< All different.
   Steps steps;
   std::vector<Tensor> weights;
-  std::vector<size_t> parameters;  ///< The weight that holds each one's first value.
-  Shape buffers;                   ///< Their sizes in bytes.
+  std::vector<Port> parameters;  ///< Each points at the weight that is its first value.
+  Shape buffers;                 ///< Their sizes in bytes.
   /// Buffers that are never live together share a slot of the arena.
   std::vector<size_t> slot_of_buffer;
+  /// In place of a slot, for a few bytes that no kernel's loop reads: they are a variable of the host program.
+  static constexpr size_t in_registers = SIZE_MAX;
   size_t slot_count = 0;
   Shape extents;  ///< Loop extents with symbols, which a call must keep within `size_limit`.
 };

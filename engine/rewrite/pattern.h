@@ -23,7 +23,7 @@ class Pattern {
   /// Matches any value.
   Pattern() : Pattern(Parts{}) {}
   /// Matches a constant that has this number in every element.
-  Pattern(double number) : Pattern(Parts{.number = number}) {}  // NOLINT(google-explicit-constructor)
+  Pattern(double number) : Pattern(Parts{.number = number}) {}  // NOLINT(misc-explicit-constructor)
 
   /// Matches any node of a kind.
   static Pattern any(Op op) { return Pattern(Parts{.op = op}); }
@@ -32,7 +32,7 @@ class Pattern {
   static Pattern map(Function function, std::vector<Pattern> operands) {
     return Pattern(Parts{.op = Op::map, .function = function, .operands = operands});
   }
-  /// Matches the first result of a composite, such as "relu".
+  /// Matches the first result of a composite, such as "ReLU".
   static Pattern call(std::string name, std::vector<Pattern> operands) {
     return Pattern(Parts{.op = Op::call, .name = std::move(name), .operands = operands});
   }

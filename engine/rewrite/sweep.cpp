@@ -1,12 +1,12 @@
 #include "engine/rewrite/sweep.h"
 
 #include <algorithm>
-#include <ranges>
 #include <unordered_set>
 #include <utility>
 
 #include "engine/ops/control.h"
 #include "engine/ops/fold.h"
+#include "engine/rewrite/dead.h"
 
 namespace sylvite {
 namespace {
@@ -50,11 +50,7 @@ class Sweep {
   bool changed = false;
 
  private:
-  void update(Values& values) const {
-    for (Value& value : values) {
-      if (const auto found = replacements_.find(value); found != replacements_.end()) value = found->second;
-    }
-  }
+  void update(Values& values) const { replace_values(values, replacements_); }
 
   std::optional<Values> simpler(Node& node) {
     if (const std::optional<Value> folded = fold(node)) return Values{*folded};
@@ -114,26 +110,6 @@ class Sweep {
   ValueMap<Value> replacements_;
   std::unordered_set<Node*, NodeHash, SameNode> available_;
 };
-
-void remove_dead(Region& region, std::unordered_set<const Node*>& live) {
-  for (const Value result : region.results) live.insert(result.node);
-  std::vector<Node*> kept;
-  for (Node* node : std::views::reverse(region.nodes)) {
-    if (!live.contains(node) && !has_effect(*node)) {
-      node->attributes.tensor = {};
-      continue;
-    }
-    kept.push_back(node);
-    for (const Value operand : node->operands) live.insert(operand.node);
-    for (Region& inner : node->regions) remove_dead(inner, live);
-  }
-  region.nodes.assign(kept.rbegin(), kept.rend());
-}
-
-void remove_dead(Graph& graph) {
-  std::unordered_set<const Node*> live;
-  remove_dead(graph.body, live);
-}
 
 }  // namespace
 

@@ -24,10 +24,10 @@ static void say_number(sylvite_instance* instance, int64_t number) {
 
 static void say_type(sylvite_instance* instance, int32_t type) {
   static const char* const names[] = {
-      [SYLVITE_FLOAT32] = "float32", [SYLVITE_UINT8] = "uint8",  [SYLVITE_INT8] = "int8",
-      [SYLVITE_UINT16] = "uint16",   [SYLVITE_INT16] = "int16",  [SYLVITE_INT32] = "int32",
-      [SYLVITE_INT64] = "int64",     [SYLVITE_BOOL] = "bool",    [SYLVITE_FLOAT64] = "float64",
-      [SYLVITE_UINT32] = "uint32",   [SYLVITE_UINT64] = "uint64"};
+      [SYLVITE_FLOAT16] = "float16", [SYLVITE_FLOAT32] = "float32", [SYLVITE_UINT8] = "uint8",
+      [SYLVITE_INT8] = "int8",       [SYLVITE_UINT16] = "uint16",   [SYLVITE_INT16] = "int16",
+      [SYLVITE_INT32] = "int32",     [SYLVITE_INT64] = "int64",     [SYLVITE_BOOL] = "bool",
+      [SYLVITE_FLOAT64] = "float64", [SYLVITE_UINT32] = "uint32",   [SYLVITE_UINT64] = "uint64"};
   say(instance, type > 0 && type <= SYLVITE_UINT64 && names[type] ? names[type] : "of an unknown type");
 }
 
@@ -43,11 +43,11 @@ static const char* say_symbols(sylvite_instance* instance, int32_t count) {
 }
 
 // Symbols are numbered in the order in which inputs first have them, so those below `*bound` have their values.
-static bool bind_shape(sylvite_instance* instance, const sylvite_input* needed, const sylvite_tensor* given,
+static bool bind_shape(sylvite_instance* instance, const sylvite_port* needed, const sylvite_tensor* given,
                        int32_t* bound) {
   if (given->rank != needed->rank) return false;
   for (int32_t axis = 0; axis < needed->rank; ++axis) {
-    const int32_t dim = needed->dims[axis];
+    const int64_t dim = needed->dims[axis];
     const int64_t size = given->dims[axis];
     if (size < 0 || size > INT32_MAX) return false;
     if (~dim == *bound) {
@@ -59,10 +59,9 @@ static bool bind_shape(sylvite_instance* instance, const sylvite_input* needed, 
   return true;
 }
 
-static const char* refuse_input(sylvite_instance* instance, const sylvite_input* needed, const sylvite_tensor* given,
+static const char* refuse_input(sylvite_instance* instance, const sylvite_port* needed, const sylvite_tensor* given,
                                 int32_t bound) {
-  say(instance, "input ");
-  say(instance, needed->name);
+  say(instance, needed->title);
   if (given->type != needed->type) {
     say(instance, " is ");
     say_type(instance, given->type);
@@ -96,7 +95,7 @@ const char* sylvite_start(sylvite_instance* instance, char* tables, const char* 
   instance->arena_bytes = -1;
   instance->call = (sylvite_call){.weights = weights, .state = tables, .sizes = instance->sizes};
   for (int32_t i = 0; i < program->symbol_count; ++i) instance->sizes[i] = 0;
-  program->reset(weights, tables);
+  sylvite_reset_state(instance);
   return NULL;
 }
 
@@ -104,7 +103,7 @@ const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs
   instance->message_length = 0;
   int32_t bound = 0;
   for (int32_t i = 0; i < program->input_count; ++i) {
-    const sylvite_input* needed = &program->inputs[i];
+    const sylvite_port* needed = &program->inputs[i];
     const int32_t bound_before = bound;
     if (inputs[i].type != needed->type || !bind_shape(instance, needed, &inputs[i], &bound)) {
       return refuse_input(instance, needed, &inputs[i], bound_before);
@@ -120,4 +119,34 @@ const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs
   if (!failure) return NULL;
   say(instance, failure);
   return say_symbols(instance, bound);
+}
+
+static const char* const no_parameter = "there is no parameter with that number";
+
+const char* sylvite_get_state(sylvite_instance* instance, int32_t index, sylvite_tensor* value) {
+  if (index < 0 || index >= program->parameter_count) return no_parameter;
+  const sylvite_parameter* const parameter = &program->parameters[index];
+  *value = (sylvite_tensor){parameter->port.type, parameter->port.rank, parameter->port.dims,
+                            instance->call.state + parameter->offset};
+  return NULL;
+}
+
+const char* sylvite_set_state(sylvite_instance* instance, int32_t index, const sylvite_tensor* value) {
+  if (index < 0 || index >= program->parameter_count) return no_parameter;
+  const sylvite_parameter* const parameter = &program->parameters[index];
+  instance->message_length = 0;
+  int32_t bound = 0;
+  if (value->type != parameter->port.type || !bind_shape(instance, &parameter->port, value, &bound)) {
+    return refuse_input(instance, &parameter->port, value, 0);
+  }
+  __builtin_memmove(instance->call.state + parameter->offset, value->data, parameter->bytes);
+  return NULL;
+}
+
+void sylvite_reset_state(sylvite_instance* instance) {
+  for (int32_t i = 0; i < program->parameter_count; ++i) {
+    const sylvite_parameter* const parameter = &program->parameters[i];
+    __builtin_memcpy(instance->call.state + parameter->offset, instance->call.weights + parameter->initial_offset,
+                     parameter->bytes);
+  }
 }

@@ -22,6 +22,11 @@ const char* sylvite_start(sylvite_instance* instance, char* tables, const char* 
 // Gives null, or what went wrong. The outputs point into the instance until its next call.
 const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs, sylvite_tensor* outputs);
 
+// Parameters go by their position. These two give null, or what went wrong.
+const char* sylvite_get_state(sylvite_instance* instance, int32_t index, sylvite_tensor* value);
+const char* sylvite_set_state(sylvite_instance* instance, int32_t index, const sylvite_tensor* value);
+void sylvite_reset_state(sylvite_instance* instance);
+
 // From the platform: aligned memory that holds none of the inputs, or null.
 char* sylvite_reserve_arena(sylvite_instance* instance, int64_t bytes, const sylvite_tensor* inputs);
 

@@ -15,6 +15,9 @@
 #define SYLVITE_EXPAND(name, suffix) SYLVITE_JOIN(name, suffix)
 #define SYLVITE_PUBLIC(suffix) SYLVITE_EXPAND(SYLVITE_NAME, suffix)
 
+// A large arena asks for huge pages, since kernels stride across more small ones than the processor keeps track of.
+enum { PAGE_BYTES = 4096, LARGE_ARENA_BYTES = 4 << 20 };
+
 typedef struct arena {
   char* start;
   int64_t bytes;
@@ -75,6 +78,10 @@ char* sylvite_reserve_arena(sylvite_instance* instance, int64_t bytes, const syl
     current->bytes = sylvite_align(bytes + 1);
     current->start = aligned_alloc(SYLVITE_ALIGNMENT, (size_t)current->bytes);
     if (!current->start) current->bytes = 0;
+    if (current->bytes >= LARGE_ARENA_BYTES) {
+      const size_t lead = -(uintptr_t)current->start % PAGE_BYTES;
+      madvise(current->start + lead, (size_t)current->bytes - lead, MADV_HUGEPAGE);
+    }
   }
   return current->start;
 }
@@ -121,3 +128,13 @@ const char* SYLVITE_PUBLIC(create)(const char* weights_path, model** result) {
 const char* SYLVITE_PUBLIC(run)(model* self, const sylvite_tensor* inputs, sylvite_tensor* outputs) {
   return sylvite_run(&self->instance, inputs, outputs);
 }
+
+const char* SYLVITE_PUBLIC(get_state)(model* self, int32_t index, sylvite_tensor* value) {
+  return sylvite_get_state(&self->instance, index, value);
+}
+
+const char* SYLVITE_PUBLIC(set_state)(model* self, int32_t index, const sylvite_tensor* value) {
+  return sylvite_set_state(&self->instance, index, value);
+}
+
+void SYLVITE_PUBLIC(reset_state)(model* self) { sylvite_reset_state(&self->instance); }

@@ -10,7 +10,11 @@
 extern "C" {
 #endif
 
-enum { SYLVITE_NAME_input_count = SYLVITE_INPUT_COUNT, SYLVITE_NAME_output_count = SYLVITE_OUTPUT_COUNT };
+enum {
+  SYLVITE_NAME_input_count = SYLVITE_INPUT_COUNT,
+  SYLVITE_NAME_output_count = SYLVITE_OUTPUT_COUNT,
+  SYLVITE_NAME_parameter_count = SYLVITE_PARAMETER_COUNT
+};
 
 // One thread at a time may use an instance. Instances share the weights' memory.
 typedef struct SYLVITE_NAME_model SYLVITE_NAME_model;
@@ -22,6 +26,13 @@ const char* SYLVITE_NAME_create(const char* weights_path, SYLVITE_NAME_model** m
 // The message, and the outputs' dims and data, belong to the model and last until its next call, which may take the
 // outputs as inputs.
 const char* SYLVITE_NAME_run(SYLVITE_NAME_model* model, const sylvite_tensor* inputs, sylvite_tensor* outputs);
+
+// Parameters are state that lasts from call to call. They go by their numbers above. These two give null, or a message.
+// The value that get_state fills in points at the state itself, so copy it before the next call if you need it.
+const char* SYLVITE_NAME_get_state(SYLVITE_NAME_model* model, int32_t parameter, sylvite_tensor* value);
+const char* SYLVITE_NAME_set_state(SYLVITE_NAME_model* model, int32_t parameter, const sylvite_tensor* value);
+// Gives every parameter the value that it had when the model was compiled.
+void SYLVITE_NAME_reset_state(SYLVITE_NAME_model* model);
 
 void SYLVITE_NAME_destroy(SYLVITE_NAME_model* model);
 

@@ -7,13 +7,20 @@
 
 #include "tensor.h"
 
-typedef struct sylvite_input {
-  const char* name;  // With its quotes.
+typedef struct sylvite_port {
+  const char* title;  // Such as: input "x".
   const char* shape;
   int32_t type;
   int32_t rank;
-  const int32_t* dims;  // A size, or the complement of a symbol's position in `sizes`.
-} sylvite_input;
+  const int64_t* dims;  // A size, or the complement of a symbol's position in `sizes`.
+} sylvite_port;
+
+typedef struct sylvite_parameter {
+  sylvite_port port;
+  size_t offset;          // In the state.
+  size_t initial_offset;  // In the weights.
+  size_t bytes;
+} sylvite_parameter;
 
 // What stays the same during a call.
 typedef struct sylvite_call {
@@ -31,14 +38,15 @@ typedef struct sylvite_program {
   int32_t symbol_count;
   int32_t size_count;
   int32_t output_dim_count;
-  const sylvite_input* inputs;
+  const sylvite_port* inputs;
+  int32_t parameter_count;
+  const sylvite_parameter* parameters;
   const char* const* symbol_names;
   const char* weights_header;  // The first bytes of the weights file that goes with this program.
   int64_t weights_bytes;
   int64_t state_bytes;
   // Derives the other sizes from the symbols. Gives the arena's bytes, or -1 if a tensor is over the limit.
   int64_t (*measure)(int64_t* sizes);
-  void (*reset)(const char* weights, char* state);
   // Gives null, or what went wrong.
   const char* (*run)(const sylvite_call* call, sylvite_tensor* outputs, int64_t* output_dims);
 } sylvite_program;

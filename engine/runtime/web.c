@@ -11,9 +11,7 @@ extern char __heap_base;  // NOLINT(bugprone-reserved-identifier): the linker's 
 static sylvite_instance the_instance;
 static size_t inputs_end;
 
-static char* aligned(size_t address) {
-  return (char*)(size_t)sylvite_align((int64_t)address);
-}  // NOLINT(performance-no-int-to-ptr)
+static char* aligned(size_t address) { return (char*)(size_t)sylvite_align((int64_t)address); }
 static char* tables(void) { return aligned((size_t)&__heap_base) + sylvite_align(sylvite_this_program.weights_bytes); }
 
 // Makes memory reach `bytes` past `start`. Gives the aligned start, or null.
@@ -41,3 +39,13 @@ SYLVITE_EXPORT("run") const char* sylvite_web_run(const sylvite_tensor* inputs, 
   inputs_end = end;
   return sylvite_run(&the_instance, inputs, outputs);
 }
+
+SYLVITE_EXPORT("getState") const char* sylvite_web_get_state(int32_t index, sylvite_tensor* value) {
+  return sylvite_get_state(&the_instance, index, value);
+}
+
+SYLVITE_EXPORT("setState") const char* sylvite_web_set_state(int32_t index, const sylvite_tensor* value) {
+  return sylvite_set_state(&the_instance, index, value);
+}
+
+SYLVITE_EXPORT("resetState") void sylvite_web_reset_state(void) { sylvite_reset_state(&the_instance); }

@@ -4,6 +4,7 @@
 #include <CLI/StringTools.hpp>
 #include <chrono>
 #include <iostream>
+#include <regex>
 
 #include "engine/ir/format.h"
 #include "engine/ir/text.h"
@@ -16,7 +17,7 @@ using CLI::detail::split;
 using CLI::detail::to_lower;
 using CLI::detail::trim_copy;
 
-/// Calls `use` with the name and the items of each NAME=VALUE.
+/// Calls `use` with the name and the value of each NAME=VALUE.
 template <typename Use>
 void for_each_setting(const std::vector<std::string>& settings, std::string_view example, Use use) {
   for (const std::string& setting : settings) {
@@ -24,23 +25,28 @@ void for_each_setting(const std::vector<std::string>& settings, std::string_view
     const size_t equals = setting.rfind('=');
     try {
       if (equals == std::string::npos) fail("it has no \"=\"");
-      std::string value =
-          replaced(to_lower(setting.substr(equals + 1)), {{"[", ""}, {"]", ""}, {"(", ""}, {")", ""}, {" ", ""}});
-      if (example.starts_with("--shape")) value = replaced(value, {{"x", ","}, {"×", ","}});
-      use(trim_copy(setting.substr(0, equals)), value.empty() ? std::vector<std::string>{} : split(value, ','));
+      const std::string value =
+          replaced(setting.substr(equals + 1), {{"[", ""}, {"]", ""}, {"(", ""}, {")", ""}, {" ", ""}});
+      use(trim_copy(setting.substr(0, equals)), value);
     } catch (const Error& error) {
       fail("cannot read {}: {}; write it like {}", quote(setting), error.what(), example);
     }
   }
 }
 
-Ints integers(const std::vector<std::string>& items) {
-  Ints numbers;
-  for (const std::string& item : items) numbers.push_back(parse_scalar(Element::int64, item).as_integer());
-  return numbers;
+/// Sizes are separated by commas, or else by each x that stands beside a digit.
+Shape shape_from(std::string text) {
+  if (text.find(',') == std::string::npos)
+    text = std::regex_replace(text, std::regex("([0-9])(?:x|X|×)|(?:x|X|×)(?=[0-9])"), "$1,");
+  Shape shape;
+  for (const std::string& item : text.empty() ? std::vector<std::string>{} : split(text, ',')) {
+    shape.push_back(is_identifier(item) ? Dim::symbol(item) : parse_scalar(Element::int64, item).as_integer());
+  }
+  return shape;
 }
 
-Tensor numbers(std::vector<std::string> items) {
+Tensor numbers(const std::string& text) {
+  std::vector<std::string> items = text.empty() ? std::vector<std::string>{} : split(to_lower(text), ',');
   bool is_whole = true;
   for (std::string& item : items) {
     item = item == "true" ? "1" : item == "false" ? "0" : item;
@@ -69,14 +75,22 @@ Progress progress_on_stderr() {
 
 Specialization Arguments::choices() const {
   Specialization result;
-  using Items = std::vector<std::string>;
+  using Text = const std::string&;
   for_each_setting(shapes, "--shape input=1x576",
-                   [&](const std::string& name, const Items& items) { result.shapes[name] = integers(items); });
-  for_each_setting(consts, "--const sr=16000",
-                   [&](const std::string& name, const Items& items) { result.consts[name] = numbers(items); });
-  for_each_setting(dims, "--dim batch=1", [&](const std::string& name, const Items& items) {
-    if (items.size() != 1) fail("a size is one number");
-    result.dims[name] = integers(items)[0];
+                   [&](Text name, Text value) { result.shapes[name] = shape_from(value); });
+  for_each_setting(consts, "--const sr=16000", [&](Text name, Text value) { result.consts[name] = numbers(value); });
+  for_each_setting(dims, "--dim batch=1", [&](Text name, Text value) {
+    result.dims[name] = parse_scalar(Element::int64, value).as_integer();
+  });
+  return result;
+}
+
+InputTypes Arguments::types() const {
+  InputTypes result;
+  for_each_setting(elements, "--type ids=int64", [&](const std::string& name, const std::string& value) {
+    const std::optional<Element> element = element_named(to_lower(value));
+    if (!element) fail("{} is not a type", quote(value));
+    result[name] = *element;
   });
   return result;
 }

@@ -7,7 +7,6 @@
 #include "engine/ir/text.h"
 #include "engine/passes/passes.h"
 #include "native/command/npz.h"
-#include "native/compile/read.h"
 
 namespace sylvite::command {
 namespace {
@@ -16,6 +15,8 @@ namespace {
 constexpr int64_t most_elements_shown = 16;
 
 void print_signature(const Manifest& manifest) {
+  for (const Port& parameter : manifest.parameters)
+    std::cout << formatted("state  {}: {}\n", quote(parameter.name), parameter.type);
   for (const Port& input : manifest.inputs) std::cout << formatted("input  {}: {}\n", quote(input.name), input.type);
   for (const Port& output : manifest.outputs)
     std::cout << formatted("output {}: {}\n", quote(output.name), output.type);
@@ -36,8 +37,8 @@ void refuse_choices(const Arguments& arguments) {
 
 std::unique_ptr<Graph> read_for(const Arguments& arguments, const NamedTensors& inputs) {
   Specialization choices = arguments.choices();
-  for (const auto& [name, tensor] : inputs) choices.shapes.emplace(name, tensor.shape());
-  return read_model(arguments.model, choices);
+  for (const auto& [name, tensor] : inputs) choices.shapes.emplace(name, tensor.type().shape);
+  return arguments.read(arguments.model, choices, arguments.types());
 }
 
 void compile(const Arguments& arguments) {

@@ -2,17 +2,19 @@
 #pragma once
 
 #include "engine/passes/specialize.h"
+#include "native/command/entry.h"
 #include "native/compile/build.h"
 #include "native/load/model.h"
 
 namespace sylvite::command {
 
 struct Arguments {
+  ReadModel read;
   Path model;
   Path output;
   Path inputs;
   std::string target;  ///< Empty unless it was given.
-  std::vector<std::string> shapes, dims, consts;
+  std::vector<std::string> shapes, dims, consts, elements;
   std::vector<Path> package_folders;
   std::string after;
   bool plan = false;
@@ -20,6 +22,7 @@ struct Arguments {
   double seconds = 1;
 
   [[nodiscard]] Specialization choices() const;
+  [[nodiscard]] InputTypes types() const;
   /// With progress on standard error.
   [[nodiscard]] CompileOptions options(const std::string& default_target) const;
   [[nodiscard]] bool is_folder() const { return std::filesystem::is_directory(model); }

@@ -47,7 +47,8 @@ std::string model_name(const Path& folder) {
 
 std::string signature_comment(const Plan& plan) {
   std::string text;
-  for (const auto& [role, ports] : {std::pair("input", &plan.inputs), {"output", &plan.outputs}}) {
+  for (const auto& [role, ports] :
+       {std::pair("input", &plan.inputs), {"output", &plan.outputs}, {"parameter", &plan.parameters}}) {
     for (size_t i = 0; i < ports->size(); ++i) {
       const Port& port = (*ports)[i];
       text += "// " + c_comment(formatted("{} {}: {} is {}", role, i, quote(port.name), port.type)) + "\n";
@@ -89,7 +90,8 @@ Build::Build(const Graph& graph, const CompileOptions& options)
 }
 
 void Build::link(std::vector<std::string> arguments, const std::string& platform, const Path& output) const {
-  arguments.insert(arguments.end(), {"-fwrapv", "-fno-builtin", "-g0", "-s", "-I", toolchain_.share, "@objects",
+  arguments.insert(arguments.end(), {"-fwrapv", "-fno-builtin", "-fno-strict-aliasing", "-ffp-contract=off",
+                                     "-fno-math-errno", "-g0", "-s", "-I", toolchain_.share, "@objects",
                                      toolchain_.share / "instance.c", toolchain_.share / platform, "-o", output});
   toolchain_.cc(arguments, work_.path());
   fs::permissions(output, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
@@ -106,14 +108,19 @@ void Build::link_web(const Path& staging, const std::string& name) const {
 }
 
 void Build::link_native(const Path& staging, const std::string& name) const {
-  write_file(work_.path() / "exports", formatted("{{ global: {0}_create; {0}_run; {0}_destroy; local: *; }};\n", name));
-  link({"-target", "x86_64-linux-gnu.2.28", "-mcpu=x86_64", "-O2", "-shared", "-fPIC", "-DSYLVITE_NAME=" + name,
+  write_file(
+      work_.path() / "exports",
+      formatted(
+          "{{ global: {0}_create; {0}_run; {0}_destroy; {0}_get_state; {0}_set_state; {0}_reset_state; local: *; }};\n",
+          name));
+  link({"-target", "x86_64-linux-gnu.2.28", "-mcpu=x86_64_v2", "-O2", "-shared", "-fPIC", "-DSYLVITE_NAME=" + name,
         "-Wl,--version-script=exports", "-Wl,-z,defs"},
        "linux.c", staging / library_file);
   write_file(staging / "model.h", replaced(read_file(toolchain_.share / "model.h"),
                                            {{"#include \"tensor.h\"\n", read_file(toolchain_.share / "tensor.h")},
                                             {"// SYLVITE_SIGNATURE\n", signature_comment(plan_)},
                                             {"SYLVITE_NAME", name},
+                                            {"SYLVITE_PARAMETER_COUNT", std::to_string(plan_.parameters.size())},
                                             {"SYLVITE_INPUT_COUNT", std::to_string(plan_.inputs.size())},
                                             {"SYLVITE_OUTPUT_COUNT", std::to_string(plan_.outputs.size())}}));
 }
@@ -123,7 +130,7 @@ void Build::save(const Path& folder) const {
   replace_folder(folder, target_, [&](const Path& staging) {
     target_ == "web" ? link_web(staging, name) : link_native(staging, name);
     fs::copy_file(work_.path() / weights_file, staging / weights_file);
-    write_file(staging / manifest_file, to_text({target_, name, plan_.inputs, plan_.outputs}));
+    write_file(staging / manifest_file, to_text({target_, name, plan_.inputs, plan_.outputs, plan_.parameters}));
   });
 }
 

@@ -1,8 +1,8 @@
 // The compile driver: from a graph to a compiled folder.
 #pragma once
 
+#include "engine/passes/passes.h"
 #include "engine/plan/plan.h"
-#include "engine/rewrite/rule.h"
 #include "native/compile/kernels.h"
 #include "native/load/model.h"
 

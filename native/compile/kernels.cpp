@@ -22,7 +22,7 @@ std::vector<std::vector<std::string>> compile_kernels(const std::vector<Kernel>&
   for (const Kernel& kernel : kernels) {
     const std::string text = serialize(kernel);
     std::vector<std::string>& versions = symbols.emplace_back();
-    for (const std::string& isa : isas) {
+    for (const std::string& isa : kernel.family == Family::scalar ? std::vector<std::string>{} : isas) {
       // VNNI adds nothing to AVX-512 but integer dot products.
       const std::string symbol =
           isa == "vnni" && !kernel.dot ? versions.back() : "kernel_" + fingerprint({compiler, isa, text});

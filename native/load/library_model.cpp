@@ -1,5 +1,8 @@
 // A native model, through the same C API that users call.
 #include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <algorithm>
 
 #include "engine/ir/format.h"
 #include "engine/runtime/tensor.h"
@@ -7,6 +10,9 @@
 
 namespace sylvite {
 namespace {
+
+// Fresh memory in small pages costs more in faults than a large result costs to compute.
+constexpr size_t huge_page = size_t{2} << 20;
 
 using Library = std::unique_ptr<void, int (*)(void*)>;
 
@@ -17,6 +23,29 @@ Library open_library(const Path& path) {
   Library library(dlopen((unique.path() / library_file).c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
   if (!library) fail("{}", replaced(dlerror(), {{unique.path().string() + "/", ""}}));
   return library;
+}
+
+void check(const char* failure) {
+  if (failure != nullptr) throw Error(failure);
+}
+
+sylvite_tensor borrowed(const Tensor& tensor) {
+  return {static_cast<int32_t>(tensor.element()), static_cast<int32_t>(tensor.shape().size()), tensor.shape().data(),
+          tensor.address(0)};
+}
+
+Tensor copied(const sylvite_tensor& tensor) {
+  const auto element = static_cast<Element>(tensor.type);
+  Ints shape(tensor.dims, tensor.dims + tensor.rank);
+  const auto bytes = static_cast<size_t>(checked_size(element, shape) * byte_size(element));
+  const std::span source(static_cast<const std::byte*>(tensor.data), bytes);
+  if (bytes < 2 * huge_page) return Tensor::copy_of(element, std::move(shape), source);
+  const size_t whole_pages = (bytes + huge_page - 1) / huge_page * huge_page;
+  const std::shared_ptr<std::byte> data(static_cast<std::byte*>(std::aligned_alloc(huge_page, whole_pages)), std::free);
+  if (!data) throw std::bad_alloc();
+  madvise(data.get(), whole_pages, MADV_HUGEPAGE);
+  std::ranges::copy(source, data.get());
+  return {element, std::move(shape), data};
 }
 
 class LibraryModel : public Model {
@@ -30,29 +59,31 @@ class LibraryModel : public Model {
         outputs_(manifest().outputs.size()) {
     void* instance = nullptr;
     const auto create = function<const char*(const char*, void**)>("create");
-    if (const char* failure = create((folder / weights_file).c_str(), &instance)) throw Error(failure);
+    check(create((folder / weights_file).c_str(), &instance));
     instance_.reset(instance);
   }
 
  protected:
   std::vector<Tensor> call(const std::vector<Tensor>& inputs) override {
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      const Ints& shape = inputs[i].shape();
-      inputs_[i] = {static_cast<int32_t>(inputs[i].element()), static_cast<int32_t>(shape.size()), shape.data(),
-                    inputs[i].address(0)};
-    }
-    if (const char* failure = run_(instance_.get(), inputs_.data(), outputs_.data())) throw Error(failure);
-    std::vector<Tensor> results;
-    results.reserve(outputs_.size());
-    for (const sylvite_tensor& output : outputs_) {
-      const auto element = static_cast<Element>(output.type);
-      Ints shape(output.dims, output.dims + output.rank);
-      const auto bytes = static_cast<size_t>(checked_size(element, shape) * byte_size(element));
-      results.push_back(
-          Tensor::copy_of(element, std::move(shape), {static_cast<const std::byte*>(output.data), bytes}));
-    }
+    std::ranges::transform(inputs, inputs_.begin(), borrowed);
+    check(run_(instance_.get(), inputs_.data(), outputs_.data()));
+    std::vector<Tensor> results(outputs_.size());
+    std::ranges::transform(outputs_, results.begin(), copied);
     return results;
   }
+
+  Tensor read_parameter(size_t index) override {
+    sylvite_tensor value{};
+    check(function<const char*(void*, int32_t, sylvite_tensor*)>("get_state")(instance_.get(), index, &value));
+    return copied(value);
+  }
+
+  void write_parameter(size_t index, const Tensor& value) override {
+    const sylvite_tensor given = borrowed(value);
+    check(function<const char*(void*, int32_t, const sylvite_tensor*)>("set_state")(instance_.get(), index, &given));
+  }
+
+  void reset_parameters() override { function<void(void*)>("reset_state")(instance_.get()); }
 
  private:
   template <typename Signature>

@@ -49,9 +49,13 @@ std::vector<std::string> own_files(const Path& folder) {
 }  // namespace
 
 std::string to_text(const Manifest& manifest) {
-  const ordered_json json{
-      {"format", "sylvite"},   {"version", folder_format_version},   {"target", manifest.target},
-      {"name", manifest.name}, {"inputs", to_json(manifest.inputs)}, {"outputs", to_json(manifest.outputs)}};
+  const ordered_json json{{"format", "sylvite"},
+                          {"version", folder_format_version},
+                          {"target", manifest.target},
+                          {"name", manifest.name},
+                          {"inputs", to_json(manifest.inputs)},
+                          {"outputs", to_json(manifest.outputs)},
+                          {"parameters", to_json(manifest.parameters)}};
   return json.dump(2, ' ', false, ordered_json::error_handler_t::replace) + "\n";
 }
 
@@ -65,7 +69,8 @@ Manifest read_manifest(const Path& folder) {
       fail("it has format {}, and this Sylvite reads format {}; upgrade Sylvite", json.at("version").dump(),
            folder_format_version);
     }
-    return {json.at("target"), json.at("name"), ports_from(json.at("inputs")), ports_from(json.at("outputs"))};
+    return {json.at("target"), json.at("name"), ports_from(json.at("inputs")), ports_from(json.at("outputs")),
+            ports_from(json.at("parameters"))};
   } catch (const std::exception& error) {
     fail("cannot read {}: {}", path.string(), error.what());
   }
@@ -77,8 +82,10 @@ Manifest manifest_of(const Graph& graph) {
     for (const Value value : values) list.push_back({names[list.size()], value.type()});
     return list;
   };
+  std::vector<Port> parameters;
+  for (const Parameter& parameter : graph.parameters) parameters.push_back({parameter.name, parameter.initial.type()});
   return {"reference", "model", ports(graph.input_names, graph.body.arguments),
-          ports(graph.output_names, graph.body.results)};
+          ports(graph.output_names, graph.body.results), parameters};
 }
 
 std::vector<std::string> files_of(const std::string& target) {

@@ -16,6 +16,7 @@ struct Manifest {
   std::string name;  ///< A C identifier.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  std::vector<Port> parameters;
 };
 
 std::string to_text(const Manifest& manifest);

@@ -1,5 +1,6 @@
 #include "native/load/model.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include "engine/eval/evaluate.h"
@@ -15,6 +16,12 @@ class ReferenceModel : public Model {
       : Model(manifest_of(graph)), graph_(specialize(graph)), evaluator_(*graph_) {}
 
  protected:
+  Tensor read_parameter(size_t index) override { return evaluator_.state.at(graph_->parameters[index].name).copy(); }
+  void write_parameter(size_t index, const Tensor& value) override {
+    evaluator_.state.at(graph_->parameters[index].name) = value.copy();
+  }
+  void reset_parameters() override { evaluator_.reset(); }
+
   std::vector<Tensor> call(const std::vector<Tensor>& inputs) override {
     NamedTensors named;
     for (size_t i = 0; i < inputs.size(); ++i) named[graph_->input_names[i]] = inputs[i];
@@ -44,6 +51,35 @@ std::vector<Tensor> Model::run_in_order(const std::vector<Tensor>& inputs) {
     fail("the model needs {}, not {}", counted(input_names_.size(), "input"), inputs.size());
   const std::scoped_lock lock(mutex_);
   return call(inputs);
+}
+
+NamedTensors Model::get_state() {
+  const std::scoped_lock lock(mutex_);
+  NamedTensors state;
+  for (size_t i = 0; i < manifest_.parameters.size(); ++i) state[manifest_.parameters[i].name] = read_parameter(i);
+  return state;
+}
+
+void Model::set_state(const NamedTensors& state) {
+  const std::vector<Port>& parameters = manifest_.parameters;
+  std::map<size_t, Tensor> checked;
+  for (const auto& [name, value] : state) {
+    const auto found = std::ranges::find(parameters, name, &Port::name);
+    if (found == parameters.end()) {
+      fail("the model has no parameter {}; its state is [{}]", quote(name),
+           joined(parameters, [](const Port& port) { return quote(port.name); }));
+    }
+    if (value.type() != found->type)
+      fail("parameter {} is {}; the model needs {}", quote(name), value.type(), found->type);
+    checked[found - parameters.begin()] = value;
+  }
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [index, value] : checked) write_parameter(index, value);
+}
+
+void Model::reset_state() {
+  const std::scoped_lock lock(mutex_);
+  reset_parameters();
 }
 
 double Model::time(const NamedTensors& inputs, double seconds) {

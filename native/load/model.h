@@ -22,7 +22,17 @@ class Model {
   /// The mean milliseconds a call over `seconds`, after warming up for as long.
   double time(const NamedTensors& inputs, double seconds);
 
+  /// The parameters, by name.
+  NamedTensors get_state();
+  /// Sets those that are given. If one is wrong, it sets none.
+  void set_state(const NamedTensors& state);
+  void reset_state();
+
  protected:
+  /// By their positions in the manifest. A value has been checked.
+  virtual Tensor read_parameter(size_t index) = 0;
+  virtual void write_parameter(size_t index, const Tensor& value) = 0;
+  virtual void reset_parameters() = 0;
   virtual std::vector<Tensor> call(const std::vector<Tensor>& inputs) = 0;
   virtual double time_calls(const std::vector<Tensor>& inputs, double seconds);
 

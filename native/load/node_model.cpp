@@ -11,7 +11,7 @@ namespace {
 using nlohmann::json;
 
 std::string array_class(Element element) {
-  const char kind = traits(element).kind;
+  const char kind = element == Element::float16 ? 'u' : traits(element).kind;
   const char* const prefix = kind == 'f' ? "Float" : kind == 'i' ? "Int" : "Uint";
   return formatted("{}{}{}Array", kind != 'f' && byte_size(element) == 8 ? "Big" : "", prefix, 8 * byte_size(element));
 }
@@ -29,10 +29,22 @@ class NodeModel : public Model {
   }
 
  protected:
-  std::vector<Tensor> call(const std::vector<Tensor>& inputs) override { return exchange(inputs, 0).first; }
-  double time_calls(const std::vector<Tensor>& inputs, double seconds) override {
-    return exchange(inputs, seconds).second;
+  std::vector<Tensor> call(const std::vector<Tensor>& inputs) override {
+    const NamedTensors named = exchange("run", manifest().inputs, inputs);
+    std::vector<Tensor> outputs;
+    for (const Port& output : manifest().outputs) outputs.push_back(named.at(output.name));
+    return outputs;
   }
+
+  double time_calls(const std::vector<Tensor>& inputs, double seconds) override {
+    return exchange("time", manifest().inputs, inputs, seconds).at("milliseconds").at(0).as_real();
+  }
+
+  Tensor read_parameter(size_t index) override { return exchange("getState").at(manifest().parameters[index].name); }
+  void write_parameter(size_t index, const Tensor& value) override {
+    exchange("setState", {manifest().parameters[index]}, {value});
+  }
+  void reset_parameters() override { exchange("resetState"); }
 
  private:
   template <typename Byte, typename Move>
@@ -65,32 +77,30 @@ class NodeModel : public Model {
     return message;
   }
 
-  std::pair<std::vector<Tensor>, double> exchange(const std::vector<Tensor>& inputs, double seconds) {
+  NamedTensors exchange(const std::string& action, const std::vector<Port>& ports = {},
+                        const std::vector<Tensor>& inputs = {}, double seconds = 0) {
     json headers = json::array();
     for (const Tensor& input : inputs) {
-      headers.push_back({{"name", manifest().inputs[headers.size()].name},
+      headers.push_back({{"name", ports[headers.size()].name},
                          {"type", format_as(input.element())},
                          {"array", array_class(input.element())},
                          {"dims", input.shape()},
                          {"bytes", input.bytes().size()}});
     }
-    const std::string request = json{{"tensors", headers}, {"seconds", seconds}}.dump();
+    const std::string request = json{{"action", action}, {"tensors", headers}, {"seconds", seconds}}.dump();
     const auto length = static_cast<uint32_t>(request.size());
     send(std::as_bytes(std::span(&length, 1)));
     send(std::as_bytes(std::span(request)));
     for (const Tensor& input : inputs) send(input.bytes());
 
     const json reply = receive_message();
-    // JavaScript lists names that look like numbers first, so the order is not the manifest's.
     NamedTensors named;
     for (const json& header : reply.at("tensors")) {
       const Tensor& tensor =
           named[header.at("name")] = {element_named(header.at("type").get<std::string>()).value(), header.at("dims")};
       receive(tensor.bytes());
     }
-    std::vector<Tensor> outputs;
-    for (const Port& output : manifest().outputs) outputs.push_back(named.at(output.name));
-    return {outputs, reply.at("milliseconds")};
+    return named;
   }
 
   reproc::process node_;

@@ -4,24 +4,14 @@ import argparse
 import gzip
 import statistics
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import openvino
 import sylvite
 from support.browser import run_in_chromium
+from support.timing import race
 from support.workloads import WORKLOADS, MissingModelError, check_agreement, onnxruntime_session, run_session
-
-TURNS = 7
-
-
-def milliseconds_each(call, seconds):
-    calls, start = 0, time.perf_counter()
-    while (spent := time.perf_counter() - start) < seconds or calls == 0:
-        call()
-        calls += 1
-    return 1000 * spent / calls
 
 
 def openvino_call(path, inputs):
@@ -54,8 +44,7 @@ def race_natively(workloads, expected, seconds):
         agreement = check_agreement(source, model.run(inputs), expected[name])
         check_agreement(source, run_session(session, inputs), expected[name])
         calls = [partial(model.run, inputs), partial(session.run, None, inputs), openvino_call(source.path(), inputs)]
-        turns = [[call and milliseconds_each(call, seconds / TURNS) for call in calls] for _ in range(TURNS + 1)]
-        own, *peers = [times[0] and statistics.median(times[1:]) for times in zip(*turns, strict=True)]
+        own, *peers = race(calls, seconds)
         cells = [f"{each:.3g}" if each else "refused" for each in (own, *peers)]
         rows.append((name, [f"{agreement:.3g}", *cells], min(filter(None, peers)) / own))
     print_table("Native, from Python: ms a call", ["agreement", "Sylvite", "onnxruntime", "OpenVINO"], rows)

@@ -1,9 +1,10 @@
-// The ES module's API. test_consumers.py compiles the two models beside a copy of this file.
+// The ES module's API. test_consumers.py compiles the models beside a copy of this file.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { load } from "./affine/index.js";
 import { load as loadAwkward } from "./awkward/index.js";
+import { load as loadCounter } from "./counter/index.js";
 
 const x = { data: Float32Array.of(1, 2), dims: [1, 2] };
 const shift = { type: "float32", data: Float32Array.of(1), dims: [] };
@@ -50,4 +51,18 @@ test("a disposed model says so", async () => {
 test("names stay text", async () => {
   const results = (await loadAwkward()).run({ [readFileSync("name.txt", "utf8")]: { ...x, dims: [2] } });
   assert.deepEqual(Object.entries(results), [["__proto__", { ...y, data: Float32Array.of(-1, -2), dims: [2] }]]);
+});
+
+test("state lasts, and can be read, set and reset", async () => {
+  const counter = await loadCounter();
+  const add = (number) => counter.run({ x: { data: Int32Array.of(number), dims: [] } }).output.data[0];
+  assert.deepEqual([add(1), add(2)], [11, 13]);
+  const saved = counter.getState();
+  counter.resetState();
+  assert.equal(add(0), 10);
+  assert.throws(() => counter.setState({ ...saved, other: saved.total }), /no parameter "other"/);
+  assert.throws(() => counter.setState({ total: { ...saved.total, dims: [] } }), /parameter "total" has shape \[\]/);
+  assert.equal(add(0), 10);
+  counter.setState(saved);
+  assert.equal(add(4), 17);
 });

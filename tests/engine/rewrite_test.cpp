@@ -16,8 +16,7 @@ using namespace testing;
 std::string outline(const Graph& graph) {
   std::vector<std::string_view> names;
   for_each_node(graph.body, [&](const Node& node) {
-    if (node.op != Op::constant)
-      names.push_back(node.op == Op::map ? format_as(node.attributes.function) : format_as(node.op));
+    if (node.op != Op::constant) names.push_back(name_of(node));
   });
   return joined(names);
 }
@@ -146,7 +145,7 @@ TEST(UserRules, MatchCompositesByNameInsideRegions) {
   graph.output(
       "y", if_else(less(input, 0), [&] { return Values{input * sigmoid(input)}; }, [&] { return Values{input}; })[0]);
   const Pattern x;
-  const Rule rule{"cheap swish", Pattern::call("sigmoid", {x}) * x, [=](const Match& match) { return relu(match[x]); }};
+  const Rule rule{"cheap swish", Pattern::call("Sigmoid", {x}) * x, [=](const Match& match) { return relu(match[x]); }};
   EXPECT_EQ(optimized(graph, {rule}), "less, if, maximum");
 }
 

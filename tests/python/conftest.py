@@ -5,6 +5,7 @@ from pathlib import Path
 import onnx
 import pytest
 from support.workloads import MissingModelError
+from sylvite import context
 
 
 def pytest_addoption(parser):
@@ -28,6 +29,24 @@ def pytest_runtest_call():
 @pytest.fixture(params=["web", "native"])
 def target(request):
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def _default_context():
+    yield
+    context.set_context(mode=context.GRAPH_MODE, device_target="native", save_graphs=False)
+
+
+@pytest.fixture(params=["reference", "native", "web"])
+def device(request):
+    context.set_context(device_target=request.param)
+    return request.param
+
+
+@pytest.fixture
+def evaluated():
+    """For tests of the front end, which need not wait for a compile."""
+    context.set_context(device_target="reference")
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import sylvite
 from onnx import TensorProto, helper
@@ -33,17 +34,19 @@ def awkward(save):
     return save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)]), "awkward.onnx")
 
 
-def compile_both(affine, awkward, target, folder):
+def compile_models(affine, awkward, target, folder):
     sylvite.compile(affine, target=target).save(folder / "affine")
     sylvite.compile(awkward, target=target).save(folder / "awkward")
+    total = sylvite.Parameter(np.int32([10]), name="total")
+    sylvite.compile(lambda x: sylvite.ops.assign_add(total, x), np.int32(0), target=target).save(folder / "counter")
 
 
 def test_javascript_and_typescript(affine, awkward, tmp_path):
-    compile_both(affine, awkward, "web", tmp_path)
+    compile_models(affine, awkward, "web", tmp_path)
     for name in ("module.test.mjs", "types.mts"):
         shutil.copy(CONSUMERS / name, tmp_path)
     (tmp_path / "name.txt").write_text(AWKWARD_INPUT)
-    assert "# pass 5" in run("node", "--test", "--test-reporter=tap", "module.test.mjs", folder=tmp_path)
+    assert "# pass 6" in run("node", "--test", "--test-reporter=tap", "module.test.mjs", folder=tmp_path)
     run(
         REPOSITORY / "node_modules/.bin/tsc",
         "--noEmit",
@@ -56,16 +59,16 @@ def test_javascript_and_typescript(affine, awkward, tmp_path):
 
 
 @pytest.mark.parametrize("language", ["c", "c++"])
-def test_two_models_link_into_one_c_program(affine, awkward, language, tmp_path):
-    compile_both(affine, awkward, "native", tmp_path)
-    libraries = [tmp_path / name / "libmodel.so" for name in ("affine", "awkward")]
+def test_several_models_link_into_one_c_program(affine, awkward, language, tmp_path):
+    compile_models(affine, awkward, "native", tmp_path)
+    libraries = [tmp_path / name / "libmodel.so" for name in ("affine", "awkward", "counter")]
     flags = ["-Wall", "-Wextra", "-Werror", "-trigraphs", "-I", tmp_path]
     run(
         "g++",
         *flags,
         "-x",
         language,
-        CONSUMERS / "two_models.c",
+        CONSUMERS / "models.c",
         "-x",
         "none",
         *libraries,
@@ -77,6 +80,8 @@ def test_two_models_link_into_one_c_program(affine, awkward, language, tmp_path)
         'input "x" has shape [2, 1]; the model needs [batch, 2]',
         "7 22",
         "-7 -22",
+        'parameter "total" is float32; the model needs int32',
+        "13 6 10",
     ]
     needed = run("readelf", "--dynamic", libraries[0], folder=tmp_path)
     assert "Halide" not in needed

@@ -11,7 +11,7 @@ import sylvite
 from onnx.backend.test.case.node import collect_testcases
 from support.workloads import REPOSITORY, onnxruntime_session
 
-TYPES = {np.dtype(name) for name in ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8")}
+TYPES = {np.dtype(name) for name in ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8")}
 # Cases by name, and what the refusal must name.
 REFUSED = {
     r"training": "training_mode",

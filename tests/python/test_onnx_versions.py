@@ -154,6 +154,6 @@ def test_an_input_that_decides_a_shape_is_named(save):
 
 
 def test_a_missing_type_is_named(save):
-    path = save(f"m (float[2] x) => (float16[2] y) {{ y = Cast <to = {TensorProto.FLOAT16}> (x) }}")
-    with pytest.raises(sylvite.Error, match="float16, which Sylvite lacks"):
+    path = save(f"m (float[2] x) => (bfloat16[2] y) {{ y = Cast <to = {TensorProto.BFLOAT16}> (x) }}")
+    with pytest.raises(sylvite.Error, match="bfloat16, which Sylvite lacks"):
         sylvite.compile(path)

@@ -26,7 +26,7 @@ def test_after_each_bad_call_the_next_is_right(affine, target):
         ({"x": X}, 'input "shift" is missing'),
         (GOOD | {"X": X}, 'no input "X"; its inputs are "x", "shift"'),
         (GOOD | {"x": X.astype(np.float64)}, 'input "x" is .*loat64.*; the model needs float32'),
-        (GOOD | {"x": X.astype(np.float16)}, 'input "x" is float16'),
+        (GOOD | {"x": X.astype(np.complex64)}, 'input "x" is complex64'),
         (GOOD | {"x": "text"}, 'input "x" is <U4'),
         (GOOD | {"x": X.T}, r'input "x" has shape \[2, 4\]; the model needs \[batch, 2\]'),
         (GOOD | {"x": X[:3], "shift": X[0]}, r'input "shift" has shape \[2\]; the model needs \[\]'),

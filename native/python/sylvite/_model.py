@@ -1,9 +1,9 @@
-"""Compiling, loading and running models."""
+"""Compiled models."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -42,6 +42,18 @@ class Model:
             inputs = dict(inputs)
         return self._loaded.run(inputs)
 
+    def get_state(self) -> dict[str, NDArray[Any]]:
+        """A copy of the parameters that last from call to call, by name."""
+        return self._loaded.get_state()
+
+    def set_state(self, state: Mapping[str, ArrayLike]) -> None:
+        """Sets the parameters that are given. If one is wrong, it sets none."""
+        self._loaded.set_state(dict(state))
+
+    def reset_state(self) -> None:
+        """Goes back to the state that the model was compiled with."""
+        self._loaded.reset_state()
+
     def save(self, folder: StrPath) -> None:
         """Writes the folder that `sylvite compile` would."""
         if self._save is None:
@@ -52,22 +64,7 @@ class Model:
         return f"<sylvite.Model for {self.target}: {self.inputs} -> {self.outputs}>"
 
 
-def compile(
-    model: StrPath,
-    *,
-    target: str = "native",
-    shapes: Mapping[str, Sequence[int]] | None = None,
-    dims: Mapping[str, int] | None = None,
-    consts: Mapping[str, ArrayLike] | None = None,
-) -> Model:
-    """Compiles an ONNX file or the text form for "native" or "web", or hands it to the "reference" evaluator.
-
-    `shapes` fixes inputs' shapes, `dims` fixes named sizes, and `consts` replaces inputs with constants.
-    """
-    try:
-        graph = _core.read(Path(model), dict(shapes or {}), dict(dims or {}), dict(consts or {}))
-    except TypeError as error:
-        raise _core.Error("compile takes a path; shapes holds tuples of integers, and dims integers") from error
+def build_model(graph: _core.Graph, target: str) -> Model:
     if target == "reference":
         return Model(_core.load_reference(graph), None)
     build = _core.build(graph, target, package_folders())

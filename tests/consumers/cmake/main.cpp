@@ -9,7 +9,7 @@ int main() try {
   graph.output("y", relu(graph.input("x", {Element::float32, {Dim::symbol("n")}})));
 
   const Pattern x;
-  const Rule leak{"leak", Pattern::call("relu", {x}), [=](const Match& match) { return leaky_relu(match[x], 0.25); }};
+  const Rule leak{"leak", Pattern::call("ReLU", {x}), [=](const Match& match) { return leaky_relu(match[x], 0.25); }};
   compile(graph, "model", {.target = "native", .rules = {leak}});
 
   const NamedTensors inputs{{"x", Tensor::of<float>({2}, {-1, 2})}};

@@ -1,12 +1,37 @@
-// Uses two compiled models at once, and feeds outputs back as inputs.
+// Uses several compiled models at once, and feeds outputs back as inputs.
 #include <stdio.h>
 
 #include "affine/model.h"
 #include "awkward/model.h"
+#include "counter/model.h"
 
 static void print(const sylvite_tensor* tensor) {
   const float* const numbers = (const float*)tensor->data;
   printf("%g %g\n", numbers[0], numbers[1]);
+}
+
+static int32_t total(counter_model* counter) {
+  sylvite_tensor state;
+  return counter_get_state(counter, 0, &state) ? -1 : *(const int32_t*)state.data;
+}
+
+static int count(const sylvite_tensor* floats) {
+  counter_model* counter = NULL;
+  if (counter_create("counter/weights.bin", &counter)) return 5;
+  const int32_t three = 3;
+  const int64_t one = 1;
+  const sylvite_tensor input = {SYLVITE_INT32, 0, NULL, &three};
+  const sylvite_tensor state = {SYLVITE_INT32, 1, &one, &three};
+  sylvite_tensor output;
+  puts(counter_set_state(counter, 0, floats));
+  if (counter_run(counter, &input, &output)) return 6;
+  printf("%d ", total(counter));
+  if (counter_set_state(counter, 0, &state) || counter_run(counter, &input, &output)) return 7;
+  printf("%d ", total(counter));
+  counter_reset_state(counter);
+  printf("%d\n", total(counter));
+  counter_destroy(counter);
+  return 0;
 }
 
 int main(void) {
@@ -33,5 +58,5 @@ int main(void) {
   print(&output);
   affine_destroy(affine);
   awkward_destroy(awkward);
-  return 0;
+  return count(&inputs[1]);
 }

@@ -1,0 +1,39 @@
+"""`sylvite.compile`, for files and for cells."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from sylvite import _core
+from sylvite._graph.export import Shapes, graph_of_cell, with_passes
+from sylvite._model import Model, build_model
+
+
+def compile(
+    model: Any,
+    /,
+    *example_inputs: Any,
+    target: str = "native",
+    shapes: Shapes | None = None,
+    dims: Mapping[str, int] | None = None,
+    consts: Mapping[str, ArrayLike] | None = None,
+) -> Model:
+    """Compiles an ONNX file, the text form, or a cell with example inputs, for "native", "web" or "reference".
+
+    `shapes` gives inputs their shapes, in which a string is a symbolic size. `dims` fixes named sizes, and `consts`
+    replaces inputs with constants.
+    """
+    shapes, dims, consts = dict(shapes or {}), dict(dims or {}), dict(consts or {})
+    for name, shape in shapes.items():
+        if isinstance(shape, str) or not all(isinstance(size, str) or hasattr(size, "__index__") for size in shape):
+            raise _core.Error(f"shapes holds tuples of integers and names, but for {name!r} it has {shape!r}")
+    if not all(hasattr(size, "__index__") for size in dims.values()):
+        raise _core.Error(f"dims holds integers, unlike {dims!r}")
+    if callable(model) and not isinstance(model, type):
+        return build_model(graph_of_cell(model, example_inputs, {}, shapes, consts).copy(dims), target)
+    if not isinstance(model, str | os.PathLike) or example_inputs:
+        raise _core.Error("compile takes a path, or an instance of a cell with example inputs")
+    return build_model(with_passes(_core.read(Path(model), shapes, dims, consts), Path(model).stem), target)
