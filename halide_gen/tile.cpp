@@ -114,7 +114,7 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
     output.split(names.row, names.row, names.row_in_tile, tile.rows, TailStrategy::ShiftInwards);
     result.require(algorithm, rows, tile.rows);
     order.emplace_back(names.row_in_tile);
-    if (large_shared_factor(kernel, reduction, tile) && !proves_at_most(rows, 2 * rows_in_block)) {
+    if (large_shared_factor(kernel, reduction, tile) && !proves_at_most(rows, int64_t{2} * rows_in_block)) {
       output.split(names.row, names.block, names.row, rows_in_block / tile.rows, TailStrategy::GuardWithIf);
       outer.emplace_back(names.block);
     }

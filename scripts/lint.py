@@ -4,7 +4,7 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from environment import NATIVE, ROOT, install_python_groups, run, step
+from environment import NATIVE, ROOT, VENV, install_python_groups, run, step
 
 RUNTIME = "engine/runtime"
 
@@ -23,7 +23,10 @@ def tidy_commands() -> list[list[str]]:
         "tests/consumers/cmake/main.cpp": ["-std=c++20", "-I.", "-Inative/include"],
     }
     commands = [[file, "--", *flags] for file, flags in outside.items()]
-    return commands + [[file, "-p", str(NATIVE)] for file in tracked("*.cpp") if file not in outside]
+    # halide_gen is built as one unit, so its files borrow a neighbour's flags.
+    [halide] = VENV.glob("lib/python*/site-packages/halide/include")
+    flags = ["-p", str(NATIVE), f"--extra-arg=-isystem{halide}"]
+    return commands + [[file, *flags] for file in tracked("*.cpp") if file not in outside]
 
 
 def main() -> None:

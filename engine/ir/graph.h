@@ -87,7 +87,7 @@ struct Value {
   [[nodiscard]] const Type& type() const;
   [[nodiscard]] Element element() const { return type().element; }
   [[nodiscard]] const Shape& shape() const { return type().shape; }
-  [[nodiscard]] int64_t rank() const { return std::ssize(shape()); }
+  [[nodiscard]] int64_t rank() const { return static_cast<int64_t>(shape().size()); }
   /// Counts from the end when negative; an error when out of range.
   [[nodiscard]] int64_t axis(int64_t axis) const;
   [[nodiscard]] const Dim& size(int64_t axis) const { return shape()[this->axis(axis)]; }

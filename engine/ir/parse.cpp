@@ -211,9 +211,9 @@ class Parser {
       tokens_.take();
       attributes.function = *function;
     } else if (const auto ints = std::ranges::find_if(integer_attributes, named); ints != integer_attributes.end()) {
-      attributes.*(ints->second) = fixed_sizes(assigned_list());
+      attributes.*ints->second = fixed_sizes(assigned_list());
     } else if (const auto dims = std::ranges::find_if(dim_attributes, named); dims != dim_attributes.end()) {
-      attributes.*(dims->second) = assigned_list();
+      attributes.*dims->second = assigned_list();
     } else {
       tokens_.unexpected("an operand or an attribute");
     }

@@ -1,7 +1,6 @@
 #include "engine/onnx/proto.h"
 
 #include <algorithm>
-#include <cstring>
 #include <protozero/pbf_reader.hpp>
 
 #include "engine/ir/format.h"
@@ -40,7 +39,7 @@ class Field {
     }
     for (std::string_view packed = bytes(); packed.size() >= sizeof(Real); packed.remove_prefix(sizeof(Real))) {
       Real value = 0;
-      std::memcpy(&value, packed.data(), sizeof value);
+      packed.copy(reinterpret_cast<char*>(&value), sizeof value);
       list.push_back(value);
     }
   }

@@ -120,7 +120,7 @@ Shape kernel_of(Value weights, int64_t groups) {
 
 Value convolve(Value x, Value weights, Value bias, const Window& window, int64_t groups) {
   const Slides slides = place_windows(x, kernel_of(weights, groups), window);
-  const Dim inputs = weights.size(1);
+  const Dim& inputs = weights.size(1);
   const Dim outputs = floor_divide(weights.size(0), groups);
   Shape shape = x.shape();
   shape[1] = inputs * groups;

@@ -55,7 +55,7 @@ void pull_maps(Region& region, ValueMap<int>& uses, ValueMap<Value>& pulled) {
     positions[node] = kept.size();
     kept.push_back(node);
   }
-  region.nodes = kept;
+  region.nodes = std::move(kept);
   replace_values(region.results, pulled);
 }
 
@@ -81,7 +81,11 @@ void sink_nodes(Region& region) {
     }
   }
   region.nodes.clear();
-  for (const auto& [home, nodes] : arrivals) home->nodes.insert(home->nodes.begin(), nodes.rbegin(), nodes.rend());
+  const auto receive = [&](Region& home) {
+    home.nodes.insert(home.nodes.begin(), arrivals[&home].rbegin(), arrivals[&home].rend());
+  };
+  receive(region);
+  for (Node* node : region.nodes) std::ranges::for_each(node->regions, receive);
   for (Node* node : region.nodes) std::ranges::for_each(node->regions, sink_nodes);
 }
 

@@ -93,10 +93,12 @@ bool is_plain_copy(const Kernel& kernel) {
 
 }  // namespace
 
+void check_bytes(const Dim& bytes) {
+  if (bytes.is_constant() && bytes.value() > size_limit) fail("a tensor of {} bytes is over the limit of 2 GiB", bytes);
+}
+
 Pointer Catalog::allocate(const Dim& bytes) {
-  if (bytes.is_constant() && bytes.value() > size_limit) {
-    fail("a tensor of {} bytes is over the limit of 2 GiB", bytes);
-  }
+  check_bytes(bytes);
   plan_.buffers.push_back(bytes);
   return {Pointer::Space::arena, plan_.buffers.size() - 1};
 }
@@ -132,9 +134,8 @@ void Catalog::launch(Draft draft, Steps& steps) {
   abstraction.rename(kernel.loops);
   if (vector_loop != kernel.loops.end()) kernel.vector_loop = vector_loop->name;
   for (Term& term : kernel.terms) {
-    if (const Dim work = count * product(extents_of(term.loops)); term.operands.size() == 2 && work.is_constant()) {
-      if (term.kind == Kind::reduce) step.flops = 2 * estimate(work);
-    }
+    const Dim work = count * product(extents_of(term.loops));
+    if (term.kind == Kind::reduce && term.operands.size() == 2 && work.is_constant()) step.flops = 2 * estimate(work);
     note_extents(term.loops);
     abstraction.rename(term.loops);
   }

@@ -7,6 +7,9 @@
 
 namespace sylvite {
 
+/// An error if a tensor is known to be over the limit.
+void check_bytes(const Dim& bytes);
+
 class Catalog {
  public:
   Catalog(Plan& plan, const Machine& machine) : plan_(plan), machine_(machine) {}

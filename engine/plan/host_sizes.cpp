@@ -39,7 +39,9 @@ HostSizes::HostSizes(const Plan& plan) : plan_(plan), slot_offsets_(plan.slot_co
       ++count_;
     }
   }
-  for (const Port& input : plan.inputs) limited(product(input.type.shape) * byte_size(input.type.element));
+  for (const std::vector<Port>* ports : {&plan.inputs, &plan.outputs}) {
+    for (const Port& port : *ports) limited(product(port.type.shape) * byte_size(port.type.element));
+  }
   for (const Dim& extent : plan.extents) limited(extent);
 
   Ints fixed_bytes(plan.slot_count);

@@ -16,8 +16,8 @@ struct Term {
     store,   ///< Its first operand goes to `buffer` at `dim`, plus the second if any. `function` joins old and new.
   };
 
-  Kind kind;
-  Element element;
+  Kind kind = Kind::number;
+  Element element = Element::float32;
   std::vector<size_t> operands{};
   Function function = Function::none;
   size_t buffer = 0;

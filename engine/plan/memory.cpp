@@ -54,7 +54,6 @@ std::vector<bool> host_variables(const Plan& plan) {
                            (step.kind == Step::Kind::kernel && plan.kernels[step.kernel].family != Family::scalar);
     if (has_loops) std::ranges::for_each(step.pointers, rule_out);
   });
-  for (const Port& output : plan.outputs) rule_out(output.pointer);
   return is_variable;
 }
 
@@ -63,8 +62,6 @@ std::vector<bool> host_variables(const Plan& plan) {
 void assign_slots(Plan& plan) {
   Liveness liveness{std::vector<Lifetime>(plan.buffers.size())};
   liveness.visit(plan.steps);
-  ++liveness.now;
-  for (const Port& output : plan.outputs) liveness.touch(output.pointer);
   const std::vector<Lifetime>& lifetimes = liveness.lifetimes;
 
   std::vector<size_t> buffers(plan.buffers.size());

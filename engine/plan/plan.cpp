@@ -62,12 +62,14 @@ class Planner {
   Plan plan() && {
     for (const Value input : graph_.body.arguments) {
       const Pointer pointer{Pointer::Space::input, plan_.inputs.size()};
-      plan_.inputs.push_back({graph_.input_names[pointer.index], input.type(), pointer});
+      plan_.inputs.push_back({graph_.input_names[pointer.index], input.type()});
       storage_.placements[input] = {pointer, dense_strides(input.shape())};
     }
-    const Placements outputs = row_major_buffers(types_of(graph_.body.results));
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      plan_.outputs.push_back({graph_.output_names[i], graph_.body.results[i].type(), outputs[i].base});
+    Placements outputs;
+    for (const Value output : graph_.body.results) {
+      plan_.outputs.push_back({graph_.output_names[outputs.size()], output.type()});
+      outputs.push_back({{Pointer::Space::output, outputs.size()}, dense_strides(output.shape())});
+      check_bytes(bytes_of(output.type()));
     }
     // A call that can fail works on copies of the parameters, so that it then changes nothing.
     Steps commits;
@@ -75,7 +77,7 @@ class Planner {
     for (const Parameter& parameter : graph_.parameters) {
       const Type type = parameter.initial.type();
       const Pointer kept{Pointer::Space::state, plan_.parameters.size()};
-      plan_.parameters.push_back({parameter.name, type, catalog_.weight(parameter.initial)});
+      plan_.parameters.push_back({parameter.name, type, catalog_.weight(parameter.initial).index});
       parameters_[parameter.name] = {kept, dense_strides(type.shape)};
       if (!works_on_copies) continue;
       const Pointer working = parameters_[parameter.name].base = catalog_.allocate(bytes_of(type));

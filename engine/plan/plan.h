@@ -21,9 +21,9 @@ inline constexpr Machine x86_machine{.lanes = 16, .panel = 16, .dot_depth = 4, .
 inline constexpr int64_t alignment = 64;
 
 struct Pointer {
-  enum class Space : uint8_t { input, weights, state, arena };
+  enum class Space : uint8_t { input, output, weights, state, arena };
   Space space = Space::arena;
-  size_t index = 0;  ///< Of an input, a weight, a parameter or a buffer.
+  size_t index = 0;  ///< Of an input, an output, a weight, a parameter or a buffer.
   Dim offset = 0;    ///< In bytes.
   friend bool operator==(const Pointer&, const Pointer&) = default;
 };
@@ -55,7 +55,7 @@ using Steps = std::vector<Step>;
 struct Port {
   std::string name;
   Type type;
-  Pointer pointer{};
+  size_t weight = 0;  ///< Of a parameter: its first value.
 };
 
 struct Plan {
@@ -64,14 +64,15 @@ struct Plan {
   std::vector<Kernel> kernels;  ///< All different.
   Steps steps;
   std::vector<Tensor> weights;
-  std::vector<Port> parameters;  ///< Each points at the weight that is its first value.
-  Shape buffers;                 ///< Their sizes in bytes.
+  std::vector<Port> parameters;
+  Shape buffers;  ///< Their sizes in bytes.
   /// Buffers that are never live together share a slot of the arena.
   std::vector<size_t> slot_of_buffer;
   /// In place of a slot, for a few bytes that no kernel's loop reads: they are a variable of the host program.
   static constexpr size_t in_registers = SIZE_MAX;
   size_t slot_count = 0;
-  Shape extents;  ///< Loop extents with symbols, which a call must keep within `size_limit`.
+  bool is_profiled = false;  ///< The last output then gets the time of each step.
+  Shape extents;             ///< Loop extents with symbols, which a call must keep within `size_limit`.
 };
 
 /// The graph must have been optimised. It is rewritten further for the machine.

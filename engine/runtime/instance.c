@@ -22,13 +22,18 @@ static void say_number(sylvite_instance* instance, int64_t number) {
   say(instance, first);
 }
 
+static const struct {
+  const char* name;
+  int bytes;
+} types[] = {
+    [SYLVITE_FLOAT16] = {"float16", 2}, [SYLVITE_FLOAT32] = {"float32", 4}, [SYLVITE_FLOAT64] = {"float64", 8},
+    [SYLVITE_INT8] = {"int8", 1},       [SYLVITE_INT16] = {"int16", 2},     [SYLVITE_INT32] = {"int32", 4},
+    [SYLVITE_INT64] = {"int64", 8},     [SYLVITE_UINT8] = {"uint8", 1},     [SYLVITE_UINT16] = {"uint16", 2},
+    [SYLVITE_UINT32] = {"uint32", 4},   [SYLVITE_UINT64] = {"uint64", 8},   [SYLVITE_BOOL] = {"bool", 1},
+};
+
 static void say_type(sylvite_instance* instance, int32_t type) {
-  static const char* const names[] = {
-      [SYLVITE_FLOAT16] = "float16", [SYLVITE_FLOAT32] = "float32", [SYLVITE_UINT8] = "uint8",
-      [SYLVITE_INT8] = "int8",       [SYLVITE_UINT16] = "uint16",   [SYLVITE_INT16] = "int16",
-      [SYLVITE_INT32] = "int32",     [SYLVITE_INT64] = "int64",     [SYLVITE_BOOL] = "bool",
-      [SYLVITE_FLOAT64] = "float64", [SYLVITE_UINT32] = "uint32",   [SYLVITE_UINT64] = "uint64"};
-  say(instance, type > 0 && type <= SYLVITE_UINT64 && names[type] ? names[type] : "of an unknown type");
+  say(instance, type > 0 && type <= SYLVITE_UINT64 && types[type].name ? types[type].name : "of an unknown type");
 }
 
 // Ends a message with the symbols that the inputs have fixed so far.
@@ -99,7 +104,29 @@ const char* sylvite_start(sylvite_instance* instance, char* tables, const char* 
   return NULL;
 }
 
-const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs, sylvite_tensor* outputs) {
+static int64_t bytes_of(const sylvite_tensor* tensor) {
+  int64_t bytes = types[tensor->type].bytes;
+  for (int32_t axis = 0; axis < tensor->rank; ++axis) bytes *= sylvite_max(tensor->dims[axis], 0);
+  return bytes;
+}
+
+static const char* run_measured(sylvite_instance* instance, sylvite_tensor* outputs, sylvite_allocate allocate,
+                                void* context) {
+  program->describe(instance->sizes, outputs, instance->output_dims);
+  int64_t end = instance->arena_bytes;
+  for (int32_t i = 0; !allocate && i < program->output_count; ++i) end += sylvite_align(bytes_of(&outputs[i]));
+  char* const arena = instance->call.arena = sylvite_reserve_arena(instance, end, instance->call.inputs);
+  if (!arena) return "out of memory";
+  for (int32_t i = 0; i < program->output_count; ++i) {
+    const int64_t bytes = bytes_of(&outputs[i]);
+    outputs[i].data = allocate ? allocate(context, i, (size_t)bytes) : arena + (end -= sylvite_align(bytes));
+    if (!outputs[i].data) return "out of memory";
+  }
+  return program->run(&instance->call, outputs);
+}
+
+const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs, sylvite_tensor* outputs,
+                        sylvite_allocate allocate, void* context) {
   instance->message_length = 0;
   int32_t bound = 0;
   for (int32_t i = 0; i < program->input_count; ++i) {
@@ -110,12 +137,9 @@ const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs
     }
   }
   if (instance->arena_bytes < 0) instance->arena_bytes = program->measure(instance->sizes);
-  const char* failure = "a tensor would be over the limit of 2 GiB";
-  if (instance->arena_bytes >= 0) {
-    instance->call.inputs = inputs;
-    instance->call.arena = sylvite_reserve_arena(instance, instance->arena_bytes, inputs);
-    failure = instance->call.arena ? program->run(&instance->call, outputs, instance->output_dims) : "out of memory";
-  }
+  instance->call.inputs = inputs;
+  const char* const failure = instance->arena_bytes < 0 ? "a tensor would be over the limit of 2 GiB"
+                                                        : run_measured(instance, outputs, allocate, context);
   if (!failure) return NULL;
   say(instance, failure);
   return say_symbols(instance, bound);

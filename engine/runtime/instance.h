@@ -19,8 +19,9 @@ typedef struct sylvite_instance {
 size_t sylvite_table_bytes(void);
 // Gives null, or why the weights cannot be used. `tables` is aligned.
 const char* sylvite_start(sylvite_instance* instance, char* tables, const char* weights, int64_t weights_bytes);
-// Gives null, or what went wrong. The outputs point into the instance until its next call.
-const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs, sylvite_tensor* outputs);
+// Gives null, or what went wrong. Without `allocate`, the outputs are in the arena until the next call.
+const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs, sylvite_tensor* outputs,
+                        sylvite_allocate allocate, void* context);
 
 // Parameters go by their position. These two give null, or what went wrong.
 const char* sylvite_get_state(sylvite_instance* instance, int32_t index, sylvite_tensor* value);

@@ -126,7 +126,12 @@ const char* SYLVITE_PUBLIC(create)(const char* weights_path, model** result) {
 }
 
 const char* SYLVITE_PUBLIC(run)(model* self, const sylvite_tensor* inputs, sylvite_tensor* outputs) {
-  return sylvite_run(&self->instance, inputs, outputs);
+  return sylvite_run(&self->instance, inputs, outputs, NULL, NULL);
+}
+
+const char* SYLVITE_PUBLIC(run_into)(model* self, const sylvite_tensor* inputs, sylvite_tensor* outputs,
+                                     sylvite_allocate allocate, void* context) {
+  return sylvite_run(&self->instance, inputs, outputs, allocate, context);
 }
 
 const char* SYLVITE_PUBLIC(get_state)(model* self, int32_t index, sylvite_tensor* value) {

@@ -27,6 +27,10 @@ const char* SYLVITE_NAME_create(const char* weights_path, SYLVITE_NAME_model** m
 // outputs as inputs.
 const char* SYLVITE_NAME_run(SYLVITE_NAME_model* model, const sylvite_tensor* inputs, sylvite_tensor* outputs);
 
+// The same, but each output's data goes to memory from `allocate`, which must overlap no input.
+const char* SYLVITE_NAME_run_into(SYLVITE_NAME_model* model, const sylvite_tensor* inputs, sylvite_tensor* outputs,
+                                  sylvite_allocate allocate, void* context);
+
 // Parameters are state that lasts from call to call. They go by their numbers above. These two give null, or a message.
 // The value that get_state fills in points at the state itself, so copy it before the next call if you need it.
 const char* SYLVITE_NAME_get_state(SYLVITE_NAME_model* model, int32_t parameter, sylvite_tensor* value);

@@ -47,8 +47,10 @@ typedef struct sylvite_program {
   int64_t state_bytes;
   // Derives the other sizes from the symbols. Gives the arena's bytes, or -1 if a tensor is over the limit.
   int64_t (*measure)(int64_t* sizes);
+  // Fills in the outputs but for their data, keeping their sizes in `dims`.
+  void (*describe)(const int64_t* sizes, sylvite_tensor* outputs, int64_t* dims);
   // Gives null, or what went wrong.
-  const char* (*run)(const sylvite_call* call, sylvite_tensor* outputs, int64_t* output_dims);
+  const char* (*run)(const sylvite_call* call, const sylvite_tensor* outputs);
 } sylvite_program;
 
 extern const sylvite_program sylvite_this_program;

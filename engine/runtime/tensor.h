@@ -2,6 +2,7 @@
 #ifndef SYLVITE_TENSOR_H
 #define SYLVITE_TENSOR_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 // The numbers are ONNX's.
@@ -27,5 +28,8 @@ typedef struct sylvite_tensor {
   const int64_t* dims;
   const void* data;
 } sylvite_tensor;
+
+// Gives memory for an output, aligned as malloc's is, or null.
+typedef void* (*sylvite_allocate)(void* context, int32_t output, size_t bytes);
 
 #endif

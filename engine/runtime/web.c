@@ -37,7 +37,7 @@ SYLVITE_EXPORT("start") const char* sylvite_web_start(size_t weights_bytes) {
 
 SYLVITE_EXPORT("run") const char* sylvite_web_run(const sylvite_tensor* inputs, sylvite_tensor* outputs, size_t end) {
   inputs_end = end;
-  return sylvite_run(&the_instance, inputs, outputs);
+  return sylvite_run(&the_instance, inputs, outputs, NULL, NULL);
 }
 
 SYLVITE_EXPORT("getState") const char* sylvite_web_get_state(int32_t index, sylvite_tensor* value) {

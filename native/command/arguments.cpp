@@ -63,7 +63,8 @@ Progress progress_on_stderr() {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;
   return [next = Clock::now() + 1s, has_shown = false](size_t done, size_t total) mutable {
-    if (Clock::now() < next && !(has_shown && done == total)) return;
+    const bool must_finish = has_shown && done == total;
+    if (Clock::now() < next && !must_finish) return;
     const bool is_terminal = isatty(STDERR_FILENO) != 0;
     std::cerr << formatted("compiling kernels: {} of {}{}", done, total, is_terminal && done < total ? "\r" : "\n");
     next = Clock::now() + (is_terminal ? 100ms : 3s);

@@ -11,9 +11,11 @@
 namespace sylvite {
 namespace {
 
-// Fresh memory in small pages costs more in faults than a large result costs to compute.
-constexpr size_t huge_page = size_t{2} << 20;
+// malloc never reuses a block this large, and faulting it in by small pages takes longer than computing it.
+constexpr size_t always_fresh = size_t{32} << 20;
+constexpr size_t page = 4096;
 
+using Memory = std::shared_ptr<std::byte>;
 using Library = std::unique_ptr<void, int (*)(void*)>;
 
 Library open_library(const Path& path) {
@@ -34,18 +36,19 @@ sylvite_tensor borrowed(const Tensor& tensor) {
           tensor.address(0)};
 }
 
-Tensor copied(const sylvite_tensor& tensor) {
-  const auto element = static_cast<Element>(tensor.type);
-  Ints shape(tensor.dims, tensor.dims + tensor.rank);
-  const auto bytes = static_cast<size_t>(checked_size(element, shape) * byte_size(element));
-  const std::span source(static_cast<const std::byte*>(tensor.data), bytes);
-  if (bytes < 2 * huge_page) return Tensor::copy_of(element, std::move(shape), source);
-  const size_t whole_pages = (bytes + huge_page - 1) / huge_page * huge_page;
-  const std::shared_ptr<std::byte> data(static_cast<std::byte*>(std::aligned_alloc(huge_page, whole_pages)), std::free);
-  if (!data) throw std::bad_alloc();
-  madvise(data.get(), whole_pages, MADV_HUGEPAGE);
-  std::ranges::copy(source, data.get());
-  return {element, std::move(shape), data};
+Tensor owned(const sylvite_tensor& tensor, Memory data) {
+  return {static_cast<Element>(tensor.type), Ints(tensor.dims, tensor.dims + tensor.rank), std::move(data)};
+}
+
+/// `context` is where the memory of each output goes.
+void* allocate(void* context, int32_t output, size_t bytes) noexcept {
+  auto* const data = static_cast<std::byte*>(std::malloc(std::max<size_t>(bytes, 1)));
+  if (data != nullptr && bytes >= always_fresh) {
+    const size_t lead = -reinterpret_cast<uintptr_t>(data) % page;
+    madvise(data + lead, bytes - lead, MADV_HUGEPAGE);
+  }
+  static_cast<Memory*>(context)[output].reset(data, std::free);
+  return data;
 }
 
 class LibraryModel : public Model {
@@ -53,7 +56,7 @@ class LibraryModel : public Model {
   LibraryModel(const Path& folder, Manifest described)
       : Model(std::move(described)),
         library_(open_library(folder / library_file)),
-        run_(function<const char*(void*, const sylvite_tensor*, sylvite_tensor*)>("run")),
+        run_(function<const char*(void*, const sylvite_tensor*, sylvite_tensor*, sylvite_allocate, void*)>("run_into")),
         instance_(nullptr, function<void(void*)>("destroy")),
         inputs_(manifest().inputs.size()),
         outputs_(manifest().outputs.size()) {
@@ -66,16 +69,17 @@ class LibraryModel : public Model {
  protected:
   std::vector<Tensor> call(const std::vector<Tensor>& inputs) override {
     std::ranges::transform(inputs, inputs_.begin(), borrowed);
-    check(run_(instance_.get(), inputs_.data(), outputs_.data()));
+    std::vector<Memory> memory(outputs_.size());
+    check(run_(instance_.get(), inputs_.data(), outputs_.data(), allocate, memory.data()));
     std::vector<Tensor> results(outputs_.size());
-    std::ranges::transform(outputs_, results.begin(), copied);
+    std::ranges::transform(outputs_, memory, results.begin(), owned);
     return results;
   }
 
   Tensor read_parameter(size_t index) override {
     sylvite_tensor value{};
     check(function<const char*(void*, int32_t, sylvite_tensor*)>("get_state")(instance_.get(), index, &value));
-    return copied(value);
+    return owned(value, {Memory(), static_cast<std::byte*>(const_cast<void*>(value.data))}).copy();
   }
 
   void write_parameter(size_t index, const Tensor& value) override {
@@ -95,7 +99,7 @@ class LibraryModel : public Model {
   }
 
   Library library_;
-  const char* (*run_)(void*, const sylvite_tensor*, sylvite_tensor*);
+  const char* (*run_)(void*, const sylvite_tensor*, sylvite_tensor*, sylvite_allocate, void*);
   std::unique_ptr<void, void (*)(void*)> instance_;
   std::vector<sylvite_tensor> inputs_;
   std::vector<sylvite_tensor> outputs_;

@@ -36,11 +36,12 @@ struct named_caster {
   NB_TYPE_CASTER(Enum, const_name("str"))
   bool from_python(handle source, uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
     const std::optional<Enum> found = isinstance<str>(source) ? Named(borrow<str>(source).c_str()) : std::nullopt;
-    value = found.value_or(Enum{});
+    if (found) value = *found;
     return found.has_value();
   }
   static handle from_cpp(Enum given, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
-    return PyUnicode_FromStringAndSize(format_as(given).data(), std::ssize(format_as(given)));
+    const std::string_view name = format_as(given);
+    return PyUnicode_FromStringAndSize(name.data(), static_cast<Py_ssize_t>(name.size()));
   }
 };
 

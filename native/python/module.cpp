@@ -14,7 +14,7 @@ NamedTensors borrow_all(const std::string& role, const nb::dict& arrays, std::ve
   NamedTensors tensors;
   for (const auto [key, value] : arrays) {
     const auto name = nb::cast<std::string>(nb::str(key));
-    tensors[name] = borrow(role + " \"" + name + "\"", value, held);
+    tensors[name] = borrow(formatted("{} \"{}\"", role, name), value, held);
   }
   return tensors;
 }
@@ -101,7 +101,7 @@ int run_command(std::vector<std::string> words, const nb::callable& trace) {
 
 }  // namespace
 
-NB_MODULE(_core, module) {
+NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
   // Cells keep compiled models until the interpreter ends.
   nb::set_leak_warnings(false);
   const nb::exception<Error> error(module, "Error");

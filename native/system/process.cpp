@@ -37,7 +37,7 @@ void run(const Command& command) {
     while (reproc::drain(process, count_lines, reproc::sink::string(complaint)) == std::errc::interrupted) {
     }
   } catch (...) {
-    process.terminate();
+    process.terminate();  // NOLINT(bugprone-unused-return-value): the first error is the one to tell.
     throw;
   }
   const auto [status, error] = process.wait(reproc::infinite);

@@ -185,7 +185,7 @@ def uses_try(x):
 
 def grows_in_a_loop(x):
     while x.sum() < 100:
-        x = ops.concat([x, x])
+        x = ops.concat([x, x])  # here
     return x
 
 
