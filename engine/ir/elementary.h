@@ -149,13 +149,34 @@ Number erf(const Number& x) {
   return flip_sign(at_most(limited * above / below, 1), sign_bit(x));
 }
 
+/// Takes a whole power by squaring where it can, so that 2 to the 3 is 8 in float64 too.
+template <typename Number>
+Number by_squaring(const Number& x, const Number& y, const Number& otherwise) {
+  constexpr int bits = 6;
+  Number product = literal(x, 1);
+  Number square = x;
+  Number rest = magnitude(y);
+  for (int bit = 0; bit < bits; ++bit) {
+    const Number higher = floor(rest * literal(x, 0.5));
+    product = select(equal(higher + higher, rest), product, product * square);
+    square = square * square;
+    rest = higher;
+  }
+  const Number in_range = less(literal(x, 0x1p-1022), product) & less(product, literal(x, infinity));
+  const Number result = select(less(y, literal(x, 0)), literal(x, 1) / product, product);
+  return select(equal(floor(y), y) & equal(rest, literal(x, 0)) & in_range, result, otherwise);
+}
+
 /// With the special cases of C's pow.
 template <typename Number>
 Number pow(const Number& x, const Number& y) {
   // The logarithm's error grows with y, so it is taken in float64.
   const Number wide = convert(y, Element::float64) * elementary::log(convert(magnitude(x), Element::float64));
   const Number one = literal(x, 1);
-  const Number size = select(equal(magnitude(x), one) & equal(y, y), one, convert(elementary::exp(wide), x.element()));
+  Number size = select(equal(magnitude(x), one) & equal(y, y), one, convert(elementary::exp(wide), x.element()));
+  if (x.element() == Element::float64) {
+    size = select(equal(y, literal(x, 0.5)), sqrt(magnitude(x)), by_squaring(magnitude(x), y, size));
+  }
   const Number half = y * literal(x, 0.5);
   const Number whole = equal(floor(y), y);
   const Number with_sign = select(whole & !equal(floor(half), half), flip_sign(size, sign_bit(x)), size);

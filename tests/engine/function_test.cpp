@@ -67,6 +67,23 @@ TEST(Function, PowerHasTheSpecialCasesOfC) {
   }
 }
 
+TEST(Function, WholePowersAndSquareRootsAreExactInFloat64) {
+  const auto power = [](double x, double y) {
+    return apply(Function::power, {Scalar::real(Element::float64, x), Scalar::real(Element::float64, y)}).as_real();
+  };
+  for (int x = -10; x <= 10; ++x) {
+    double product = 1;
+    for (int y = 0; y <= 15; ++y, product *= x) {
+      EXPECT_EQ(power(x, y), product);
+      EXPECT_EQ(power(x, -y), 1 / product);
+    }
+    EXPECT_EQ(power(x * x, 0.5), std::abs(x));
+  }
+  EXPECT_EQ(power(2, 63), 0x1p63);
+  EXPECT_EQ(power(0x1p20, -53), 0x1p-1060);
+  EXPECT_EQ(power(2, infinity), infinity);
+}
+
 TEST(Function, CastsFromFloatsSaturate) {
   const auto cast = [](double value, Element element) { return format_as(elementary::cast(single(value), element)); };
   EXPECT_EQ(cast(-3.9, Element::int32), "-3");
