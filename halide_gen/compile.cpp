@@ -14,6 +14,7 @@ std::string pointer_name(const std::string& buffer) { return buffer + "_pointer"
 /// Replaces each halide_buffer_t with a bare pointer. The pipeline fixes the output's shape, and an input is flat and
 /// addressed from its pointer, in either direction.
 class UsePointers : public ir::IRMutator {
+ protected:
   using IRMutator::visit;
   ir::Stmt visit(const ir::AssertStmt* /*assertion*/) override { return ir::Evaluate::make(0); }
   Expr visit(const ir::Call* call) override {
@@ -54,7 +55,7 @@ ir::Stmt lower_from(Width width, const Kernel& kernel, const Isa& isa, const Hal
   const Scheduled scheduled = schedule(algorithm, width);
   const Expr condition = ir::simplify(scheduled.condition);
   if (ir::is_const_one(condition)) return lower(algorithm, scheduled.output, target);
-  const ir::Stmt narrower = lower_from(static_cast<Width>(static_cast<int>(width) + 1), kernel, isa, target, condition);
+  ir::Stmt narrower = lower_from(static_cast<Width>(static_cast<int>(width) + 1), kernel, isa, target, condition);
   if (refused.defined() && ir::equal(condition, refused)) return narrower;
   return ir::IfThenElse::make(condition, lower(algorithm, scheduled.output, target), narrower);
 }

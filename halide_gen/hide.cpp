@@ -20,7 +20,7 @@ class HideNegativeIndices : public ir::IRMutator {
  public:
   explicit HideNegativeIndices(Halide::Expr zero) : zero_(std::move(zero)) {}
 
- private:
+ protected:
   using IRMutator::visit;
 
   Halide::Expr visit(const ir::Load* load) override {
@@ -29,6 +29,7 @@ class HideNegativeIndices : public ir::IRMutator {
     return is_negative ? shifted(IRMutator::visit(load), zero_) : IRMutator::visit(load);
   }
 
+ private:
   Halide::Expr zero_;
 };
 
@@ -36,7 +37,7 @@ class PinLoads : public ir::IRMutator {
  public:
   explicit PinLoads(Halide::Expr zero) : zero_(std::move(zero)) {}
 
- private:
+ protected:
   using IRMutator::visit;
 
   ir::Stmt visit(const ir::For* loop) override {
@@ -60,6 +61,7 @@ class PinLoads : public ir::IRMutator {
     return shifted(IRMutator::visit(load), offset_);
   }
 
+ private:
   Halide::Expr zero_;
   Halide::Expr innermost_;
   Halide::Expr offset_;

@@ -20,6 +20,7 @@ Number wrapping(const Number& a, const Number& b, Operation operation) {
 }
 
 class Unfuse : public Halide::Internal::IRGraphMutator {
+ protected:
   using IRGraphMutator::visit;
   Expr visit(const Call* call) override {
     if (call->name != fma_name(call->type)) return IRGraphMutator::visit(call);

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 // The numbers are ONNX's.
-typedef enum sylvite_type {
+typedef enum sylvite_type {  // NOLINT(performance-enum-size): this is C
   SYLVITE_FLOAT32 = 1,
   SYLVITE_UINT8 = 2,
   SYLVITE_INT8 = 3,
