@@ -116,6 +116,19 @@ def long_loop_that_needs_its_counter(x, n):
     return ops.stack(kept)
 
 
+def containers_change_under_a_tensor(x, n):
+    state = {"rows": [x, -x], "steps": 0}
+    while state["rows"][0].abs().sum() < 200:
+        state["rows"][0] = state["rows"][0] * 3
+        state["steps"] += 1
+    return state
+
+
+def picks_at_run_time(x, n):
+    at = x.argmax() % 3
+    return (ops.neg, nn.ReLU(), lambda y: y + n)[at](x), [x, 2 * x, 3 * x][at - 3], (n + 1) ** -1
+
+
 def a_loop_decides_a_shape(x, n):
     size = 0
     for _ in range(40):
@@ -133,7 +146,7 @@ def a_number_decides_a_shape(x, n):
         *(unpacking, comprehensions, closures, recursion, operands_of_and_or, short_circuit_guards_an_index),
         *(python_arithmetic, search_with_else, accumulate_from_a_python_zero, first_defined_in_an_endless_loop),
         *(changes_type_while_dead, windows_at_run_time, long_loop_that_needs_its_counter, a_loop_decides_a_shape),
-        a_number_decides_a_shape,
+        *(a_number_decides_a_shape, containers_change_under_a_tensor, picks_at_run_time),
     ],
 )
 def test_means_what_python_does(function):
@@ -165,6 +178,21 @@ def test_a_raise_under_a_tensor_fails_only_that_call(device):
     with pytest.raises(sylvite.Error, match=re.escape("AssertionError: x.sum() != 0")):
         cell(0 * X)
     assert_same(cell(X), X)
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda n: 7 // (n + 300), "division by zero"),
+        (lambda n: 2**n, "negative power"),
+        (lambda n: Tensor(1, sylvite.int8) < n, "an int is out of bounds for int8"),
+    ],
+)
+def test_a_number_that_python_would_treat_otherwise_is_an_error(function, message):
+    cell = cell_of(function)
+    assert_same(cell(3), eagerly(cell, 3))
+    with pytest.raises(sylvite.Error, match=message):
+        cell(-300)
 
 
 def test_a_raise_that_is_certain_is_pythons_own():

@@ -6,8 +6,11 @@ import inspect
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from sylvite import _core, ops
 from sylvite._graph.calls import USE_PYNATIVE, Calls
@@ -40,7 +43,20 @@ class GraphError(_core.Error):
     """An error that says where in the user's source it is."""
 
 
+@dataclass(frozen=True)
+class Choice:
+    """One of some cells or functions, picked at run time. Calling it makes the branches."""
+
+    call: Callable[..., Any]
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.call(*arguments, **named)
+
+
 class Expressions(Calls):
+    # Of the loops being built, those that could be unrolled instead, which is better than branching on their counters.
+    loops_kept_by_choice = 0
+
     @contextmanager
     def located(self, node: ast.expr | ast.stmt) -> Iterator[None]:
         source = self.frame.function.source
@@ -116,16 +132,32 @@ class Expressions(Calls):
                 raise _core.Error(f"graph mode cannot apply an operator to a {type(operand).__name__}; call a method")
         return OPERATORS[type(kind)](*operands)
 
+    def _one_of(self, index: Any, items: list[Any], use: Callable[[Any], Any]) -> Any:
+        """Branches by halves to the item at an index that is known at run time."""
+        if len(items) == 1:
+            return use(items[0])
+        half = len(items) // 2
+        earlier = partial(self._one_of, index, items[:half], use)
+        return self.branch(index < half, earlier, partial(self._one_of, index - half, items[half:], use))
+
     def subscript(self, container: Any, key: Any) -> Any:
-        if (
-            isinstance(container, tuple | list)
-            and isinstance(key, Tensor)
-            and container
-            and all(isinstance(item, int | float) for item in container)
-        ):
-            numbers = Tensor(container, "float64" if any(isinstance(item, float) for item in container) else None)
-            return ops.items(numbers, key).item()
-        return self.special(container, "__getitem__", key)
+        if not isinstance(key, Tensor) or isinstance(container, Tensor | dict):
+            return self.special(container, "__getitem__", key)
+        if isinstance(container, np.ndarray):
+            return ops.items(container, key)
+        items = self.items_of(container)
+        index = ops.items(ops.arange(len(items)), key).item()
+        if all(type(item) is type(items[0]) and type(item) in (int, float) for item in items):
+            return ops.items(np.array(items), index).item()
+        if self.loops_kept_by_choice and isinstance(index, Number):
+            raise _core.Error(NOT_KNOWN.format("this index"))
+        if isinstance(index, int):
+            return items[index]
+        if all(map(callable, items)):
+            return Choice(
+                lambda *given, **named: self._one_of(index, items, lambda item: self.call(item, *given, **named))
+            )
+        return self._one_of(index, items, lambda item: item)
 
     def function(self, node: FunctionNode) -> Closure:
         """A function that is defined inside the one being read."""

@@ -73,10 +73,13 @@ class Interpreter(Statements):
         """For a loop that could also be unrolled. Gives the reason if it must be."""
         if self.unroll_all:
             return _core.Error(f"this loop must be unrolled, and has over {MOST_COPIES} trips")
+        self.loops_kept_by_choice += 1
         try:
             keep()
         except _core.Error as error:
             return error
+        finally:
+            self.loops_kept_by_choice -= 1
         self.kept_a_loop_by_choice = True
         return None
 

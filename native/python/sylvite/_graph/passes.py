@@ -105,13 +105,13 @@ def register_pass(
         return partial(register_pass, run_only_once=run_only_once, example_inputs=example_inputs)
     added = Pass(definition.definition if isinstance(definition, Pass) else definition, run_only_once, example_inputs)
 
-    def identity(each: Pass) -> Any:
-        return each.definition.__module__, each.definition.__qualname__, each.definition.__closure__
-
     # Running a notebook's cell again replaces its pass.
-    _registered[:] = [each for each in _registered if identity(each) != identity(added) or each.name == "<lambda>"] + [
-        added
-    ]
+    name = (added.definition.__module__, added.definition.__qualname__)
+    if name[1].isidentifier():
+        _registered[:] = [
+            each for each in _registered if (each.definition.__module__, each.definition.__qualname__) != name
+        ]
+    _registered.append(added)
     context._invalidate()
     return added
 

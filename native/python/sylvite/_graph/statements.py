@@ -11,12 +11,16 @@ from sylvite._graph.machine import BROKE, CONTINUED, FLAGS, RESULT, RETURNED, Un
 from sylvite._graph.natives import negated
 from sylvite._graph.source import Closure
 from sylvite._parameter import Parameter
-from sylvite._structure import leaves_of
+from sylvite._structure import children_of
 from sylvite._tensor import Tensor
 
 
 class Raised(BaseException):
     """Carries an exception that the user's code raises whatever the tensors hold."""
+
+
+def _holds(value: Any, part: Any) -> bool:
+    return value is part or any(_holds(child, part) for child in children_of(value) or ())
 
 
 def nothing() -> None:
@@ -83,19 +87,26 @@ class Statements(Expressions):
         if isinstance(container, Parameter):
             ops.assign(container, ops.with_items(container, key, value))
             return
-        self.check_mutable(container)
-        if not isinstance(container, Tensor):
-            self.special(container, "__setitem__", key, value)
+        is_frozen = id(container) in self.frozen and not self.trace.guards.is_outside(container)
+        if not is_frozen:
+            self.check_mutable(container)
+        if isinstance(container, Tensor):
+            if isinstance(target.value, ast.Subscript) and isinstance(self.visit(target.value.value), Tensor):
+                raise _core.Error("x[i][j] = ... would change a copy; write x[i, j] = ...")
+            changed = ops.with_items(container, key, value)
+        else:
+            # Other paths still need a list or a dict from before the region, so this one gets a copy.
+            changed = container.copy() if is_frozen else container
+            self.special(changed, "__setitem__", key, value)
+        if changed is container:
             return
-        if isinstance(target.value, ast.Subscript) and isinstance(self.visit(target.value.value), Tensor):
-            raise _core.Error("x[i][j] = ... would change a copy; write x[i, j] = ...")
-        self.bind(target.value, ops.with_items(container, key, value))
-        # Python would change the tensor under its other names too.
+        self.bind(target.value, changed)
+        # Python would change it under its other names too.
         for name, other in self.variables.items():
-            if any(leaf is container for leaf in leaves_of(other)):
+            if _holds(other, container):
                 self.variables[name] = Unusable(
-                    f"`{name[1]}` holds a tensor that was assigned into under another name{self.place(target)}; "
-                    "use that name, or assign into a .copy()"
+                    f"`{name[1]}` holds a {type(container).__name__} that was assigned into under another name"
+                    f"{self.place(target)}; use that name, or assign into a .copy()"
                 )
 
     def _fail(self, exception: BaseException) -> NoReturn:

@@ -56,7 +56,7 @@ sub = _elementwise("subtract", terms=lambda a, b: weighted_sum((1, a), (-1, b)))
 mul = _elementwise("multiply", terms=_product_terms)
 neg = _elementwise("negate", terms=lambda a: weighted_sum((-1, a)))
 div, floor_div, floor_mod = _division("divide", float), _division(_core.floor_divide), _division(_core.floor_remainder)
-pow = _elementwise(_core.pow)
+_power = _elementwise(_core.pow)
 abs, sign = _elementwise("abs"), _elementwise(_core.sign)
 maximum, minimum = _elementwise("maximum", bool), _elementwise("minimum", bool)
 equal, less, less_equal = _elementwise("equal", bool), _elementwise("less"), _elementwise("less_equal")
@@ -66,6 +66,16 @@ square = _elementwise(lambda x: x * x)
 floor = _elementwise(lambda x: _core.map("floor", [x]) if "float" in x.element else x)
 ceil = _elementwise(lambda x: _core.ceil(x) if "float" in x.element else x)
 round = _elementwise(lambda x: _core.map("round", [x]) if "float" in x.element else x)
+
+
+def pow(x: Any, y: Any) -> Any:
+    """A Python int to a negative power is a float."""
+    if is_number(x) and type(y) is int and y < 0:
+        return _power(x, float(y))
+    result = _power(x, y)
+    if isinstance(result, Number) and isinstance(y, Number) and result.python_type is int:
+        _core.check(value_of(y >= 0), "an int to a negative power is a float; write float(base) ** power")
+    return result
 
 
 def greater(x: Any, y: Any) -> Any:

@@ -62,6 +62,11 @@ def promoted(*operands: Any, at_least: type = bool, weak_float: DType | None = N
     tensors = [np.dtype(x.element) for x in known if isinstance(x, Value)]
     numbers = [x.dtype if isinstance(x, Number) else np.dtype(type(x)) for x in known if is_number(x)]
     dtype = common_type(tensors, [*numbers, np.dtype(at_least)])
+    for x in known:
+        if isinstance(x, Number) and x.python_type is int and dtype.kind in "iu" and dtype != np.int64:
+            _core.check(
+                value_of(Number.of(value_of(value_of(x, dtype), np.int64)) == x), f"an int is out of bounds for {dtype}"
+            )
     return [value_of(x, weak_float if weak_float and not tensors and dtype.kind == "f" else dtype) for x in known]
 
 
