@@ -100,7 +100,15 @@ Number select(const Number& condition, const Number& a, const Number& b) {
 Number floor(const Number& a) { return Number(Halide::floor(a.expr)); }
 Number round(const Number& a) { return Number(Halide::round(a.expr)); }
 Number sqrt(const Number& a) { return Number(Halide::sqrt(a.expr)); }
-Number convert(const Number& a, Element element) { return Number(Halide::cast(halide_type(element), a.expr)); }
+
+Number convert(const Number& a, Element element) {
+  Number converted(Halide::cast(halide_type(element), a.expr));
+  if (element != Element::float16) return converted;
+  // Where the processor lacks this conversion, Halide's turns a NaN into an infinity.
+  const Number nan_bits(Scalar::integer(Element::uint16, 0x7E00));
+  return reinterpret(select(equal(a, a), reinterpret(converted, Element::uint16), nan_bits), element);
+}
+
 Number reinterpret(const Number& a, Element element) {
   return Number(Halide::reinterpret(halide_type(element), a.expr));
 }
