@@ -4,9 +4,9 @@
 
 #include <span>
 
-#include "engine/ir/elementary.h"
 #include "engine/ir/error.h"
 #include "engine/ir/function.h"
+#include "engine/ir/periodic.h"
 
 namespace sylvite::elementary {
 
@@ -46,6 +46,18 @@ Number divide(const Number& a, const Number& b) {
   return select(by_zero, zero, select(by_minus_one, negate(a), quotient));
 }
 
+/// By one bit of the count at a time, as WebAssembly shifts all lanes alike. A negative or long count shifts all out.
+template <typename Number>
+Number shift(Number x, const Number& count, bool left) {
+  const int width = 8 * byte_size(x.element());
+  const Number zero = literal(x, 0);
+  const Number emptied = left || !is_signed_integer(x.element()) ? zero : x >> (width - 1);
+  for (int step = 1; step < width; step *= 2) {
+    x = select(equal(count & literal(x, step), zero), x, left ? x << step : x >> step);
+  }
+  return select(less(count, zero) | !less(count, literal(x, width)), emptied, x);
+}
+
 /// NaN wins. Of two zeros, the first wins.
 template <typename Number>
 Number extreme(const Number& a, const Number& b, bool largest) {
@@ -63,13 +75,14 @@ Number compute(Function function, Element result, std::span<const Number> operan
   namespace math = elementary;
   const Number& a = operands.front();
   const Number& b = operands.back();
-  if (b.element() == Element::float16 && function != Function::cast) {
+  if (b.element() == Element::float16 && !converts(function)) {
     std::vector<Number> wide;
     for (const Number& operand : operands) wide.push_back(math::cast(operand, working_type(operand.element())));
     return math::cast(compute<Number>(function, working_type(result), wide), result);
   }
   switch (function) {
     case Function::cast: return math::cast(a, result);
+    case Function::reinterpret: return reinterpret(a, result);
     case Function::negate: return math::negate(a);
     case Function::abs:
       return is_float(result) ? math::magnitude(a) : select(less(a, math::literal(a, 0)), math::negate(a), a);
@@ -80,19 +93,27 @@ Number compute(Function function, Element result, std::span<const Number> operan
     case Function::log: return math::log(a);
     case Function::tanh: return math::tanh(a);
     case Function::erf: return math::erf(a);
+    case Function::sin: return math::sine(a, 0);
+    case Function::cos: return math::sine(a, 1);
     case Function::logical_not: return !a;
     case Function::add: return a + b;
     case Function::subtract: return a - b;
     case Function::multiply: return a * b;
     case Function::divide: return math::divide(a, b);
+    case Function::remainder: return math::remainder(a, b);
     case Function::power: return math::pow(a, b);
     case Function::minimum: return math::extreme(a, b, false);
     case Function::maximum: return math::extreme(a, b, true);
     case Function::equal: return equal(a, b);
     case Function::less: return less(a, b);
     case Function::less_equal: return less_equal(a, b);
-    case Function::logical_and: return a & b;
-    case Function::logical_or: return a | b;
+    case Function::logical_and:
+    case Function::bit_and: return a & b;
+    case Function::logical_or:
+    case Function::bit_or: return a | b;
+    case Function::bit_xor: return a ^ b;
+    case Function::shift_left: return math::shift(a, b, true);
+    case Function::shift_right: return math::shift(a, b, false);
     case Function::select: return select(a, operands[1], b);
     case Function::none: break;
   }

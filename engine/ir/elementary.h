@@ -12,7 +12,6 @@
 
 namespace sylvite::elementary {
 
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 struct FloatFormat {
@@ -137,9 +136,22 @@ Number log(const Number& x) {
   return select(less(literal(x, 0), x), select(less(x, literal(x, infinity)), ordinary, x), not_positive);
 }
 
-/// For float32. A rational fit of erf(x) / x in x^2 on [0, 3.925], by reweighted least squares, to 1.9e-8.
+/// erf(x) = 2 / sqrt(pi) * exp(-x^2) * the sum of x (2 x^2)^n / (1 * 3 * ... * (2n + 1)), in which nothing cancels.
+template <typename Number>
+Number erf_by_series(const Number& x) {
+  // Past 6 the result rounds to 1.
+  const Number limited = at_most(magnitude(x), 6);
+  const Number square = limited * limited;
+  std::vector<double> series{2 * std::numbers::inv_sqrtpi};
+  for (int n = 1; n < 100; ++n) series.push_back(series.back() * 2 / ((2 * n) + 1));
+  const Number size = limited * polynomial(square, series) * elementary::exp(literal(x, 0) - square);
+  return flip_sign(select(equal(limited, literal(x, 6)), literal(x, 1), at_most(size, 1)), sign_bit(x));
+}
+
+/// In float32, a rational fit of erf(x) / x in x^2 on [0, 3.925], by reweighted least squares, to 1.9e-8.
 template <typename Number>
 Number erf(const Number& x) {
+  if (x.element() == Element::float64) return erf_by_series(x);
   const Number limited = at_most(magnitude(x), 3.925);
   const Number square = limited * limited;
   const Number above =

@@ -43,12 +43,7 @@ void need_steps(const Node& node, const Ints& steps, size_t count, bool may_be_n
 }
 
 void need_domain(Function function, Element element) {
-  const Domain domain = traits(function).domain;
-  if ((domain == Domain::number && element == Element::boolean) || (domain == Domain::real && !is_float(element)) ||
-      (domain == Domain::boolean && element != Element::boolean)) {
-    fail("{} does not take {}", function, element);
-  }
-  if (function == Function::erf && element == Element::float64) fail<Unsupported>("erf is not available for float64");
+  if (!takes(function, element)) fail("{} does not take {}", function, element);
 }
 
 void need_reduction(Function function, Element element) {
@@ -89,7 +84,12 @@ Type map_type(const Node& node) {
     }
     if (!fits) fail("{} cannot combine {}", function, joined(types_of(node.operands)));
   }
-  if (function == Function::cast) type.element = element_attribute(node);
+  if (converts(function)) type.element = element_attribute(node);
+  if (const Element from = node.operands[0].element();
+      function == Function::reinterpret &&
+      (byte_size(from) != byte_size(type.element) || !takes(function, type.element))) {
+    fail("cannot read the bits of {} as {}", from, type.element);
+  }
   if (traits(function).compares) type.element = Element::boolean;
   return type;
 }

@@ -14,8 +14,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "tensors are stored as little-endian bytes");
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
 // float16 has a sign, 5 bits of exponent and 10 of mantissa.
 constexpr uint64_t half_sign = 0x8000;
 constexpr uint64_t half_infinity = 0x7C00;

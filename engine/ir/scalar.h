@@ -3,11 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 
 #include "engine/ir/element.h"
 
 namespace sylvite {
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 class Scalar {
  public:

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/ir/format.h"
+#include "engine/onnx/functions.h"
 #include "engine/onnx/operator.h"
 
 namespace sylvite::onnx {
@@ -16,8 +17,10 @@ constexpr int64_t newest_opset = 29;
 const Operators& operators() {
   static const Operators all = [] {
     Operators merged;
-    for (const auto table : {elementwise_operators, shape_operators, network_operators, quantized_operators,
-                             recurrent_operators, control_operators}) {
+    for (const auto table :
+         {elementwise_operators, shape_operators, network_operators, quantized_operators, recurrent_operators,
+          control_operators, loop_operators, reduction_operators, indexing_operators, normalization_operators,
+          resample_operators, attention_operators, signal_operators, loss_operators}) {
       merged.merge(table());
     }
     return merged;
@@ -114,9 +117,12 @@ struct Scope {
   void import_node(const NodeProto& node) {
     Values inputs;
     for (const std::string& name : node.inputs) inputs.push_back(name.empty() ? Value{} : look_up(name));
-    Call call(graph, opset, node, inputs, [&](const GraphProto& inner) {
+    Call call(graph, opset, node, inputs, [&](const GraphProto& inner, const Values& arguments) {
       const std::string origin = graph.origin;
-      Values results = Scope{graph, opset, this}.import_graph(inner);
+      if (arguments.size() > inner.inputs.size()) fail("its subgraph must take {}", counted(arguments.size(), "input"));
+      Scope scope{graph, opset, this};
+      for (size_t i = 0; i < arguments.size(); ++i) scope.values[inner.inputs[i].name] = arguments[i];
+      Values results = scope.import_graph(inner);
       graph.origin = origin;
       return results;
     });
@@ -128,7 +134,8 @@ struct Scope {
 
   Values import_graph(const GraphProto& proto) {
     if (proto.has_sparse_initializer) fail<Unsupported>("Sylvite lacks sparse initializers");
-    for (const TensorProto& tensor : proto.initializers) values[tensor.name] = constant(graph, tensor_of(tensor));
+    for (const TensorProto& tensor : proto.initializers)
+      values.try_emplace(tensor.name, constant(graph, tensor_of(tensor)));
     for (const NodeProto& node : proto.nodes) {
       const std::string origin = graph.origin = node.op_type + " " + label(node);
       try {
@@ -149,7 +156,8 @@ struct Scope {
 
 std::unique_ptr<Graph> import_model(std::string_view bytes, const Specialization& choices,
                                     const ReadExternal& read_external) {
-  const ModelProto model = decode_model(bytes, read_external);
+  ModelProto model = decode_model(bytes, read_external);
+  expand_functions(model);
   check_operators(model);
   auto graph = std::make_unique<Graph>();
   Scope scope{*graph, model.opset, nullptr};

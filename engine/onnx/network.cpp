@@ -1,15 +1,15 @@
-// ONNX's layers: matrix products, convolution, pooling and normalisation.
+// ONNX's layers: matrix products, convolution and pooling.
+#include "engine/onnx/network.h"
+
 #include "engine/ir/format.h"
-#include "engine/onnx/operator.h"
+#include "engine/ops/einsum.h"
+#include "engine/ops/indexing.h"
 #include "engine/ops/linear.h"
 #include "engine/ops/math.h"
 #include "engine/ops/shape.h"
-#include "engine/ops/window.h"
 
 namespace sylvite::onnx {
 namespace {
-
-constexpr double default_epsilon = 1e-5;
 
 Value import_gemm(Call& call) {
   if (call[1].rank() != 2) fail("{} is not a matrix", call[1].type());
@@ -21,6 +21,65 @@ Value import_gemm(Call& call) {
   const double beta = call.real("beta", 1);
   return call.optional(2) && beta != 0 ? y + broadcast(call[2] * beta, y.shape()) : y;
 }
+
+Window read_pooling_window(Call& call) {
+  Window window = read_window(call);
+  window.round_up = call.flag("ceil_mode");
+  return window;
+}
+
+Value import_conv(Call& call) {
+  return conv(call[0], checked_weights(call, call[1]), call.optional(2), read_window(call), call.integer("group", 1));
+}
+
+Value import_conv_transpose(Call& call) {
+  Shape sizes = call.dims("output_shape");
+  // Some exporters include the batch and the channels.
+  if (std::ssize(sizes) == call[0].rank() && sizes.size() > 2) sizes.erase(sizes.begin(), sizes.begin() + 2);
+  return conv_transpose(call[0], checked_weights(call, call[1]), call.optional(2), read_window(call),
+                        call.integer("group", 1), call.dims("output_padding"), sizes);
+}
+
+Value import_max_pool(Call& call) {
+  call.ignore({"storage_order"});  // It concerns the output Indices, which is refused.
+  return max_pool(call[0], call.dims("kernel_shape"), read_pooling_window(call));
+}
+
+Value import_average_pool(Call& call) {
+  return average_pool(call[0], call.dims("kernel_shape"), read_pooling_window(call), call.flag("count_include_pad"));
+}
+
+Value lp_norm(Call& call, const std::function<Value(Value)>& add_up) {
+  const auto p = static_cast<double>(call.integer("p", 2));
+  return in_working_type(call[0], [&](Value x) {
+    const Value total = add_up(map(Function::power, {abs(x), p}));
+    return p == 2 ? sqrt(total) : map(Function::power, {total, 1 / p});
+  });
+}
+
+Value import_lp_pool(Call& call) {
+  return lp_norm(call, [&](Value x) { return sum_pool(x, call.dims("kernel_shape"), read_pooling_window(call)); });
+}
+
+Value import_global_lp_pool(Call& call) {
+  return lp_norm(call, [](Value x) { return reduce_sum(x, axis_range(2, x.rank())); });
+}
+
+Value import_max_unpool(Call& call) {
+  const Value x = call[0];
+  const Shape shape = unpooled_shape(x, call.dims("kernel_shape"), read_window(call));
+  const Shape wanted = call.optional(2) ? call.sizes(2) : shape;
+  const Value rows = reshape(expect_shape(call[1], x.shape(), "the indices"), {product(x.shape()), 1});
+  return reshape(put(zeros(call.graph, {x.element(), {product(wanted)}}), rows, reshape(x, {rows.size(0)})), wanted);
+}
+
+Value import_einsum(Call& call) {
+  const AttributeProto* equation = call.attribute("equation");
+  if (equation == nullptr || equation->strings.size() != 1) fail("the attribute equation is missing");
+  return einsum(equation->strings[0], call.variadic());
+}
+
+}  // namespace
 
 Window read_window(Call& call) {
   Window window{call.integers("strides"), call.integers("dilations")};
@@ -35,57 +94,13 @@ Window read_window(Call& call) {
   return window;
 }
 
-Window read_pooling_window(Call& call) {
-  Window window = read_window(call);
-  window.round_up = call.flag("ceil_mode");
-  return window;
-}
-
-Value checked_weights(Call& call) {
+Value checked_weights(Call& call, Value weights) {
   const Shape kernel = call.dims("kernel_shape");
-  if (kernel.empty()) return call[1];
-  Shape shape{call[1].size(0), call[1].size(1)};
+  if (kernel.empty()) return weights;
+  Shape shape{weights.size(0), weights.size(1)};
   shape.insert(shape.end(), kernel.begin(), kernel.end());
-  return expect_shape(call[1], shape, "the kernel");
+  return expect_shape(weights, shape, "the kernel");
 }
-
-Value import_conv(Call& call) {
-  return conv(call[0], checked_weights(call), call.optional(2), read_window(call), call.integer("group", 1));
-}
-
-Value import_conv_transpose(Call& call) {
-  Shape sizes = call.dims("output_shape");
-  // Some exporters include the batch and the channels.
-  if (std::ssize(sizes) == call[0].rank() && sizes.size() > 2) sizes.erase(sizes.begin(), sizes.begin() + 2);
-  return conv_transpose(call[0], checked_weights(call), call.optional(2), read_window(call), call.integer("group", 1),
-                        call.dims("output_padding"), sizes);
-}
-
-Value import_max_pool(Call& call) {
-  call.ignore({"storage_order"});  // It concerns the output Indices, which is refused.
-  return max_pool(call[0], call.dims("kernel_shape"), read_pooling_window(call));
-}
-
-Value import_average_pool(Call& call) {
-  return average_pool(call[0], call.dims("kernel_shape"), read_pooling_window(call), call.flag("count_include_pad"));
-}
-
-Value import_batch_norm(Call& call) {
-  // Without `spatial` the statistics have more axes, which their shapes already say.
-  call.ignore({"momentum", "spatial"});
-  call.only("training_mode", 0);
-  if (call.output_count() > 1) fail<Unsupported>("Sylvite lacks training_mode, which the extra outputs ask for");
-  return batch_norm(call[0], call[1], call[2], call[3], call[4], call.real("epsilon", default_epsilon));
-}
-
-Values import_layer_norm(Call& call) {
-  call.only("stash_type", static_cast<int64_t>(Element::float32));
-  Values results =
-      layer_norm(call[0], call[1], call.optional(2), call.integer("axis", -1), call.real("epsilon", default_epsilon));
-  return {results[0], cast(results[1], Element::float32), cast(results[2], Element::float32)};
-}
-
-}  // namespace
 
 Operators network_operators() {
   return {
@@ -95,12 +110,13 @@ Operators network_operators() {
       {"ConvTranspose", import_conv_transpose},
       {"MaxPool", import_max_pool},
       {"AveragePool", import_average_pool},
+      {"LpPool", import_lp_pool},
+      {"GlobalLpPool", import_global_lp_pool},
+      {"MaxUnpool", import_max_unpool},
+      {"Col2Im", [](Call& call) { return add_windows(call[0], call.sizes(1), call.sizes(2), read_window(call)); }},
+      {"Einsum", import_einsum},
       {"GlobalAveragePool", [](Call& call) { return reduce_mean(call[0], axis_range(2, call[0].rank())); }},
       {"GlobalMaxPool", [](Call& call) { return reduce_max(call[0], axis_range(2, call[0].rank())); }},
-      {"BatchNormalization", import_batch_norm},
-      {"LayerNormalization", import_layer_norm},
-      {"InstanceNormalization",
-       [](Call& call) { return instance_norm(call[0], call[1], call[2], call.real("epsilon", default_epsilon)); }},
   };
 }
 

@@ -58,6 +58,14 @@ Shape Call::sizes(size_t position) const {
   return *values;
 }
 
+std::vector<double> Call::reals(size_t position) const {
+  const Tensor* numbers = constant_of(known(position));
+  if (numbers == nullptr) fail("input {} must hold constant floats", position);
+  std::vector<double> values(numbers->size());
+  for (int64_t i = 0; i < numbers->size(); ++i) values[i] = numbers->at(i).as_real();
+  return values;
+}
+
 const AttributeProto* Call::attribute(std::string_view name) {
   const auto found = std::ranges::find(node_.attributes, name, &AttributeProto::name);
   if (found == node_.attributes.end()) return nullptr;
@@ -99,10 +107,21 @@ std::optional<Shape> Call::list(std::string_view name, size_t position, int64_t 
   return attribute(name) != nullptr ? std::optional(dims(name)) : std::nullopt;
 }
 
-Values Call::subgraph(std::string_view name) {
+Shape Call::required_list(std::string_view name, size_t position, int64_t since) {
+  const std::optional<Shape> given = list(name, position, since);
+  if (!given) fail("{} is missing", name);
+  return *given;
+}
+
+Element Call::element(std::string_view name, Element absent) {
+  const int64_t data_type = integer(name, 0);
+  return data_type == 0 ? absent : element_of_type(data_type, name);
+}
+
+Values Call::subgraph(std::string_view name, const Values& arguments) {
   const AttributeProto* given = attribute(name);
   if (given == nullptr || !given->graph) fail<Unsupported>("the attribute {} is missing", name);
-  return import_graph_(*given->graph);
+  return import_graph_(*given->graph, arguments);
 }
 
 void Call::only(std::string_view name, int64_t value) {

@@ -9,7 +9,7 @@ namespace sylvite::onnx {
 /// Notes which attributes are read, so that the rest can be refused by name.
 class Call {
  public:
-  using ImportGraph = std::function<Values(const GraphProto&)>;
+  using ImportGraph = std::function<Values(const GraphProto&, const Values& arguments)>;
 
   Call(Graph& target, int64_t version, const NodeProto& node, Values operands, ImportGraph import_graph)
       : graph(target),
@@ -26,6 +26,7 @@ class Call {
   /// An input that decides a shape, and so must be known in terms of sizes.
   [[nodiscard]] Value known(size_t position) const;
   [[nodiscard]] Shape sizes(size_t position) const;
+  [[nodiscard]] std::vector<double> reals(size_t position) const;
   [[nodiscard]] size_t output_count() const { return node_.outputs.size(); }
 
   /// Null if the node does not have it.
@@ -39,7 +40,10 @@ class Call {
   Shape dims(std::string_view name);
   /// A list that was an attribute before opset `since`, and is the input at `position` from then on.
   std::optional<Shape> list(std::string_view name, size_t position, int64_t since);
-  Values subgraph(std::string_view name);
+  Shape required_list(std::string_view name, size_t position, int64_t since);
+  /// An ONNX data type.
+  Element element(std::string_view name, Element absent);
+  Values subgraph(std::string_view name, const Values& arguments = {});
   /// Refuses any value of the attribute but one.
   void only(std::string_view name, int64_t value);
   /// For attributes that cannot change the result.
@@ -72,5 +76,13 @@ Operators network_operators();
 Operators quantized_operators();
 Operators recurrent_operators();
 Operators control_operators();
+Operators loop_operators();
+Operators reduction_operators();
+Operators indexing_operators();
+Operators normalization_operators();
+Operators resample_operators();
+Operators attention_operators();
+Operators signal_operators();
+Operators loss_operators();
 
 }  // namespace sylvite::onnx

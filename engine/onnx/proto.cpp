@@ -190,6 +190,7 @@ struct Decoder {
         case 5: proto.tensor = tensor(field.bytes()); break;
         case 6: proto.graph = graph(field.bytes(), depth + 1); break;
         case 20: kind = field.integer(); break;
+        case 21: proto.reference = field.text(); break;
         default: field.skip();
       }
     });
@@ -210,10 +211,28 @@ struct Decoder {
         case 4: proto.op_type = field.text(); break;
         case 5: proto.attributes.push_back(attribute(field.bytes(), depth)); break;
         case 7: proto.domain = field.text(); break;
+        case 8: proto.overload = field.text(); break;
         default: field.skip();
       }
     });
     if (proto.domain == "ai.onnx") proto.domain.clear();
+    return proto;
+  }
+
+  [[nodiscard]] FunctionProto function(std::string_view message) const {
+    FunctionProto proto;
+    for_each_field(message, [&](Field field) {
+      switch (field.number()) {
+        case 1: proto.declaration.op_type = field.text(); break;
+        case 4: proto.body.inputs.emplace_back().name = field.text(); break;
+        case 5: proto.body.outputs.emplace_back().name = field.text(); break;
+        case 7: proto.body.nodes.push_back(node(field.bytes(), 0)); break;
+        case 10: proto.declaration.domain = field.text(); break;
+        case 11: proto.declaration.attributes.push_back(attribute(field.bytes(), 0)); break;
+        case 13: proto.declaration.overload = field.text(); break;
+        default: field.skip();
+      }
+    });
     return proto;
   }
 
@@ -255,6 +274,7 @@ ModelProto decode_model(std::string_view bytes, const ReadExternal& read_externa
   try {
     const auto graph = submessage(bytes, 7);
     for_each_field(bytes, [&](Field field) {
+      if (field.number() == 25) return model.functions.push_back(Decoder{read_external}.function(field.bytes()));
       if (field.number() != 8) return field.skip();
       const std::string_view opset = field.bytes();
       const std::string domain = text_field(opset, 1);
@@ -274,7 +294,6 @@ Element element_of_type(int64_t data_type, std::string_view role) {
   if (const auto element = known_element(data_type)) return *element;
   static const std::map<int64_t, const char*> names{{0, "something other than a tensor"},
                                                     {8, "string"},
-
                                                     {14, "complex64"},
                                                     {15, "complex128"},
                                                     {16, "bfloat16"},

@@ -39,20 +39,29 @@ struct AttributeProto {
   std::vector<std::string> strings;
   std::optional<TensorProto> tensor;
   std::optional<GraphProto> graph;
+  std::string reference;  ///< In a function, the attribute of the call that this stands for.
 };
 
 struct NodeProto {
   std::string name;
   std::string op_type;
   std::string domain;
+  std::string overload;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<AttributeProto> attributes;
 };
 
+/// Its body's inputs and outputs have only names.
+struct FunctionProto {
+  NodeProto declaration;  ///< The name, the domain, the overload, and the attributes that have defaults.
+  GraphProto body;
+};
+
 struct ModelProto {
   int64_t opset = 0;
   GraphProto graph;
+  std::vector<FunctionProto> functions;
 };
 
 /// An error says whether the bytes are cut short, are a Git LFS pointer, or are something else.

@@ -7,15 +7,9 @@
 #include "engine/ir/format.h"
 #include "engine/onnx/operator.h"
 #include "engine/ops/fold.h"
-#include "engine/ops/indexing.h"
 
 namespace sylvite::onnx {
 namespace {
-
-Shape required(const std::optional<Shape>& list, std::string_view name) {
-  if (!list) fail("{} is missing", name);
-  return *list;
-}
 
 Value import_constant(Call& call) {
   if (const AttributeProto* value = call.attribute("value"); value != nullptr && value->tensor) {
@@ -89,8 +83,8 @@ Values import_split(Call& call) {
 
 Value import_slice(Call& call) {
   Value x = call[0];
-  const Shape starts = required(call.list("starts", 1, 10), "starts");
-  const Shape ends = required(call.list("ends", 2, 10), "ends");
+  const Shape starts = call.required_list("starts", 1, 10);
+  const Shape ends = call.required_list("ends", 2, 10);
   const std::optional<Shape> named = call.list("axes", 3, 10);
   const Ints axes = named ? fixed_sizes(*named) : axis_range(0, std::ssize(starts));
   const Ints steps = call.optional(4) ? fixed_sizes(call.sizes(4)) : Ints(starts.size(), 1);
@@ -103,7 +97,7 @@ Value import_slice(Call& call) {
 
 Value import_pad(Call& call) {
   const Value x = call[0];
-  const Shape pads = required(call.list("pads", 1, 11), "pads");
+  const Shape pads = call.required_list("pads", 1, 11);
   const Ints axes = call.optional(3) ? resolve_axes(x, fixed_sizes(call.sizes(3))) : axis_range(0, x.rank());
   if (pads.size() != 2 * axes.size()) fail("the pads {} do not fit {} axes", bracketed(pads), axes.size());
   Shape before(x.rank(), 0);
@@ -138,12 +132,6 @@ Value import_range(Call& call) {
   return cast(start + cast(iota(call.graph, count), start.element()) * delta, element);
 }
 
-Value import_scatter(Call& call) {
-  constexpr std::array functions{Function::none, Function::add, Function::multiply, Function::maximum,
-                                 Function::minimum};
-  return put(call[0], call[1], call[2], functions.at(call.choice("reduction", {"none", "add", "mul", "max", "min"})));
-}
-
 }  // namespace
 
 Operators shape_operators() {
@@ -156,8 +144,7 @@ Operators shape_operators() {
       {"Reshape", import_reshape},
       {"Flatten", [](Call& call) { return flatten(call[0], call.integer("axis", 1)); }},
       {"Squeeze", import_squeeze},
-      {"Unsqueeze",
-       [](Call& call) { return unsqueeze(call[0], fixed_sizes(required(call.list("axes", 1, 13), "axes"))); }},
+      {"Unsqueeze", [](Call& call) { return unsqueeze(call[0], fixed_sizes(call.required_list("axes", 1, 13))); }},
       {"Transpose", import_transpose},
       {"Expand", [](Call& call) { return broadcast(call[0], broadcast_shape(call[0].shape(), call.sizes(1))); }},
       {"Tile", [](Call& call) { return tile(call[0], call.sizes(1)); }},
@@ -165,8 +152,6 @@ Operators shape_operators() {
       {"Split", import_split},
       {"Slice", import_slice},
       {"Pad", import_pad},
-      {"Gather", [](Call& call) { return take(call[0], call[1], call.integer("axis", 0)); }},
-      {"ScatterND", import_scatter},
   };
 }
 

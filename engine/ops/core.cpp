@@ -86,6 +86,10 @@ Value map(Function function, const std::vector<Operand>& operands) {
 
 Value cast(Value x, Element element) { return emit(Op::map, {x}, {.function = Function::cast, .element = element}); }
 
+Value reinterpret(Value x, Element element) {
+  return emit(Op::map, {x}, {.function = Function::reinterpret, .element = element});
+}
+
 Value reduce(Function function, Value x, const Ints& axes) {
   Ints sorted = resolve_axes(x, axes);
   std::ranges::sort(sorted);

@@ -29,6 +29,8 @@ struct Operand {
 /// Applies a scalar function, with NumPy's broadcasting.
 Value map(Function function, const std::vector<Operand>& operands);
 Value cast(Value x, Element element);
+/// The same bits, as another type of the same width.
+Value reinterpret(Value x, Element element);
 inline Value operator-(Value x) { return map(Function::negate, {x}); }
 inline Value operator+(Operand a, Operand b) { return map(Function::add, {a, b}); }
 inline Value operator-(Operand a, Operand b) { return map(Function::subtract, {a, b}); }
@@ -42,6 +44,8 @@ inline Value exp(Value x) { return map(Function::exp, {x}); }
 inline Value log(Value x) { return map(Function::log, {x}); }
 inline Value tanh(Value x) { return map(Function::tanh, {x}); }
 inline Value erf(Value x) { return map(Function::erf, {x}); }
+inline Value sin(Value x) { return map(Function::sin, {x}); }
+inline Value cos(Value x) { return map(Function::cos, {x}); }
 inline Value logical_not(Value x) { return map(Function::logical_not, {x}); }
 inline Value logical_and(Value a, Value b) { return map(Function::logical_and, {a, b}); }
 inline Value logical_or(Value a, Value b) { return map(Function::logical_or, {a, b}); }

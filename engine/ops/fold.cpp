@@ -26,7 +26,7 @@ bool changes_nothing(const Node& node) {
     return std::ranges::count(list, value) == std::ssize(list);
   };
   switch (node.op) {
-    case Op::map: return attributes.function == Function::cast;
+    case Op::map: return converts(attributes.function);
     case Op::transpose: return std::ranges::is_sorted(attributes.axes);
     case Op::slice:
     case Op::pad: return all_equal(attributes.starts, 0) && all_equal(attributes.steps, 1);

@@ -4,6 +4,7 @@
 
 #include "engine/ops/control.h"
 #include "engine/ops/shape.h"
+#include "engine/ops/transcendental.h"
 
 namespace sylvite {
 namespace {
@@ -24,19 +25,11 @@ Value integer_power(Value base, Value exponent) {
   return select(less(exponent, 0), 1 / result, result);
 }
 
-/// exp(x) - 1 without cancellation near zero, for x up to 0.
-Value exp_minus_one(Value x) {
-  const Value half = tanh(x * 0.5);
-  return 2 * half / (1 - half);
-}
-
-/// log(1 + x) for finite x from 0 up, with the rounding error of the sum put back.
-Value log_one_plus(Value x) {
-  const Value sum = x + 1;
-  return log(sum) + (x - (sum - 1)) / sum;
-}
-
 }  // namespace
+
+Value in_working_type(Value x, const std::function<Value(Value)>& build) {
+  return cast(build(cast(x, working_type(x.element()))), x.element());
+}
 
 Value ceil(Value x) { return -floor(-x); }
 
@@ -59,12 +52,13 @@ Value floor_divide(Value a, Value b) {
   return quotient - cast(rounded_up, a.element());
 }
 
+Value remainder(Value a, Value b) { return is_float(a.element()) ? map(Function::remainder, {a, b}) : a - a / b * b; }
+
 Value floor_remainder(Value a, Value b) {
   if (!is_float(a.element())) return a - floor_divide(a, b) * b;
-  // In float64 the product is exact for float32 operands whose quotient is below 2^29.
-  const Value x = cast(a, Element::float64);
-  const Value y = cast(b, Element::float64);
-  return cast(x - floor(x / y) * y, a.element());
+  const Value rest = remainder(a, b);
+  const Value zero = select(less(b, 0), scalar_like(a, -0.0), 0);
+  return select(equal(rest, 0), zero, select(equal(less(rest, 0), less(b, 0)), rest, rest + b));
 }
 
 Value relu(Value x) {
@@ -78,11 +72,16 @@ Value leaky_relu(Value x, Operand slope) {
 
 Value elu(Value x, double alpha) {
   const Value factor = scalar_like(x, alpha);
-  return composite("ELU", {x, factor}, [&] { return select(less(x, 0), exp_minus_one(x) * factor, x); });
+  return composite("ELU", {x, factor}, [&] { return select(less(x, 0), expm1_of_small(x) * factor, x); });
 }
 
 Value sigmoid(Value x) {
   return composite("Sigmoid", {x}, [&] { return 1 / (exp(-x) + 1); });
+}
+
+Value swish(Value x, double alpha) {
+  const Value factor = scalar_like(x, alpha);
+  return composite("Swish", {x, factor}, [&] { return x * sigmoid(x * factor); });
 }
 
 Value hard_sigmoid(Value x, double slope, double offset) {
@@ -95,7 +94,7 @@ Value hard_swish(Value x) {
 }
 
 Value softplus(Value x) {
-  return composite("Softplus", {x}, [&] { return maximum(x, 0) + log_one_plus(exp(-abs(x))); });
+  return composite("Softplus", {x}, [&] { return maximum(x, 0) + log1p(exp(-abs(x))); });
 }
 
 Value softsign(Value x) {
@@ -118,12 +117,19 @@ Value reduce_mean(Value x, const Ints& axes) {
   return cast(reduce_sum(cast(x, wide), axes) / dim_value(x.graph(), count, wide), x.element());
 }
 
+Value reduce_log_sum_exp(Value x, const Ints& axes) {
+  return in_working_type(x, [&](Value wide) {
+    const Value largest = reduce_max(wide, axes);
+    const Value shift = select(less(abs(largest), infinity), largest, 0);
+    return log(reduce_sum(exp(wide - shift), axes)) + shift;
+  });
+}
+
 Value arg_extreme(Function function, Value x, int64_t axis) {
   return composite(function == Function::maximum ? "ArgMax" : "ArgMin", {x},
                    [&] {
                      check(x.graph(), is_less(0, x.size(axis)), "an empty axis has no extreme");
-                     const Value is_extreme =
-                         logical_or(equal(x, reduce(function, x, {axis})), logical_not(equal(x, x)));
+                     const Value is_extreme = logical_or(equal(x, reduce(function, x, {axis})), is_nan(x));
                      const Value positions = along_axis(iota(x.graph(), x.size(axis)), x, axis);
                      return reduce_min(select(is_extreme, cast(positions, Element::int32), size_limit), {axis});
                    },
@@ -145,44 +151,9 @@ Value log_softmax(Value x, const Ints& axes) {
     // The largest weight is 1. Leaving it out of the sum keeps the digits of a probability close to 1.
     const Value is_largest = equal(shifted, 0);
     const Value ties = reduce_sum(cast(is_largest, x.element()), axes) - 1;
-    return shifted - log_one_plus(reduce_sum(select(is_largest, 0, exp(shifted)), axes) + ties);
+    return shifted - log1p(reduce_sum(select(is_largest, 0, exp(shifted)), axes) + ties);
   };
   return composite("LogSoftmax", {x}, build, {.axes = resolve_axes(x, axes)});
-}
-
-Values standardize(Value x, const Ints& axes, double epsilon) {
-  // Two passes: the mean of squares minus the squared mean cancels when the mean is large.
-  const Value wide = cast(x, working_type(x.element()));
-  const Value mean = reduce_mean(wide, axes);
-  const Value centred = wide - mean;
-  const Value reciprocal = 1 / sqrt(reduce_mean(centred * centred, axes) + epsilon);
-  return {cast(centred * reciprocal, x.element()), mean, reciprocal};
-}
-
-Values layer_norm(Value x, Value scale, Value bias, int64_t axis, double epsilon) {
-  const Ints axes = axis_range(x.axis(axis), x.rank());
-  const auto build = [&] {
-    Values results = standardize(x, axes, epsilon);
-    results[0] = bias ? results[0] * scale + bias : results[0] * scale;
-    return results;
-  };
-  return composite_values("LayerNorm", {x, scale, bias}, build, {.axes = axes});
-}
-
-Value batch_norm(Value x, Value scale, Value bias, Value mean, Value variance, double epsilon) {
-  return composite("BatchNorm", {x, scale, bias, mean, variance}, [&] {
-    const auto per_channel = [&](Value statistic) {
-      return along_axis(cast(statistic, x.element()), x, std::min<int64_t>(x.rank() - 1, 1));
-    };
-    const Value factor = per_channel(scale) / sqrt(per_channel(variance) + epsilon);
-    return x * factor + (per_channel(bias) - per_channel(mean) * factor);
-  });
-}
-
-Value instance_norm(Value x, Value scale, Value bias, double epsilon) {
-  return composite("InstanceNorm", {x, scale, bias}, [&] {
-    return standardize(x, axis_range(2, x.rank()), epsilon)[0] * along_axis(scale, x, 1) + along_axis(bias, x, 1);
-  });
 }
 
 Value along_axis(Value x, Value like, int64_t axis) {

@@ -93,6 +93,27 @@ Value flatten(Value x, int64_t axis) {
   return reshape(x, {product({x.shape().begin(), middle}), product({middle, x.shape().end()})});
 }
 
+Value regroup(Value x, int64_t axis, int64_t count, const Shape& sizes) {
+  if (axis + count > x.rank()) fail("{} has too few axes", x.type());
+  Shape shape = x.shape();
+  shape.insert(shape.erase(shape.begin() + axis, shape.begin() + axis + count), sizes.begin(), sizes.end());
+  return reshape(x, shape);
+}
+
+Value move_axis(Value x, int64_t from, int64_t to) {
+  Ints order = axis_range(0, x.rank());
+  order.erase(order.begin() + x.axis(from));
+  order.insert(order.begin() + x.axis(to), x.axis(from));
+  return transpose(x, order);
+}
+
+Value repeat_each(Value x, int64_t axis, const Dim& count) {
+  axis = x.axis(axis);
+  Shape repeated = x.shape();
+  repeated.insert(repeated.begin() + axis + 1, count);
+  return regroup(broadcast(unsqueeze(x, {axis + 1}), repeated), axis, 2, {x.size(axis) * count});
+}
+
 Value swap_axes(Value x, int64_t first, int64_t second) {
   Ints axes = axis_range(0, x.rank());
   std::swap(axes[x.axis(first)], axes[x.axis(second)]);

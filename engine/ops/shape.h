@@ -17,7 +17,10 @@ Value squeeze(Value x, const Ints& axes);
 Value unsqueeze(Value x, Ints axes);
 /// To a matrix whose rows are the axes before `axis`.
 Value flatten(Value x, int64_t axis);
+/// Replaces `count` axes from `axis` on with others.
+Value regroup(Value x, int64_t axis, int64_t count, const Shape& sizes);
 Value swap_axes(Value x, int64_t first, int64_t second);
+Value move_axis(Value x, int64_t from, int64_t to);
 Value stack(const Values& pieces, int64_t axis);
 
 /// `count` elements from `start` along one axis.
@@ -29,6 +32,8 @@ Value slice_range(Value x, int64_t axis, const Dim& start, const Dim& end, int64
 Value flip(Value x, const Ints& axes);
 Values split(Value x, int64_t axis, const Shape& sizes);
 Value tile(Value x, const Shape& repeats);
+/// NumPy's `repeat`: each element of an axis, `count` times in a row.
+Value repeat_each(Value x, int64_t axis, const Dim& count);
 
 enum class Border : uint8_t { reflect, edge, wrap };
 

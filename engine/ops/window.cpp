@@ -104,13 +104,6 @@ Value pool(Function function, Value x, const Slides& slides) {
   return squeeze(reduce(function, windows(x, slides, fill), axes), axes);
 }
 
-/// Replaces `count` axes from `axis` on with others.
-Value regroup(Value x, int64_t axis, int64_t count, const Shape& sizes) {
-  Shape shape = x.shape();
-  shape.insert(shape.erase(shape.begin() + axis, shape.begin() + axis + count), sizes.begin(), sizes.end());
-  return reshape(x, shape);
-}
-
 Shape kernel_of(Value weights, int64_t groups) {
   if (weights.rank() <= first_spatial || groups < 1 || weights.size(0).value() % groups != 0) {
     fail("{} are not the weights of a convolution in {}", weights.type(), counted(groups, "group"));
@@ -184,6 +177,33 @@ Value conv_transpose(Value x, Value weights, Value bias, const Window& window, i
 Value max_pool(Value x, const Shape& kernel, const Window& window) {
   return composite("MaxPool", {x}, [&] { return pool(Function::maximum, x, place_windows(x, kernel, window)); },
                    {.steps = window.strides, .dilations = window.dilations, .shape = kernel});
+}
+
+Value sum_pool(Value x, const Shape& kernel, const Window& window) {
+  return pool(Function::add, x, place_windows(x, kernel, window));
+}
+
+Shape unpooled_shape(Value x, const Shape& kernel, const Window& window) {
+  Shape shape = x.shape();
+  for (const Slide& slide : given_slides(x, kernel, window)) {
+    shape[slide.axis] = (shape[slide.axis] - 1) * slide.stride + slide.reach() - slide.before - slide.after;
+  }
+  return shape;
+}
+
+Value add_windows(Value columns, const Shape& sizes, const Shape& kernel, const Window& window) {
+  // The windows over a tensor of positions say where each element goes. The padding goes to a spare first place.
+  Graph& graph = columns.graph();
+  const Dim area = product(sizes);
+  const Value numbered = with_rank(reshape(iota(graph, area) + 1, sizes), first_spatial + std::ssize(sizes));
+  const Value places = flatten(windows(numbered, place_windows(numbered, kernel, window), 0), numbered.rank());
+  const Dim channels = floor_divide(columns.size(1), product(kernel));
+  const Value rows =
+      expect_shape(columns, {columns.size(0), channels * product(kernel), places.size(0)}, "the columns");
+  const Value updates = transpose(regroup(rows, 1, 1, {channels, product(kernel)}), {3, 2, 0, 1});
+  const Value empty = zeros(graph, {columns.element(), {area + 1, columns.size(0), channels}});
+  const Value sums = narrow(scatter(empty, unsqueeze(places, {-1}), updates, Function::add), 0, 1, area);
+  return regroup(move_axis(sums, 0, 2), 2, 1, sizes);
 }
 
 Value average_pool(Value x, const Shape& kernel, const Window& window, bool count_padding) {

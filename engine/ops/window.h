@@ -27,6 +27,12 @@ Value conv_transpose(Value x, Value weights, Value bias, const Window& window = 
                      Shape extra = {}, const Shape& sizes = {});
 
 Value max_pool(Value x, const Shape& kernel, const Window& window = {});
+Value sum_pool(Value x, const Shape& kernel, const Window& window = {});
 Value average_pool(Value x, const Shape& kernel, const Window& window = {}, bool count_padding = false);
+/// The smallest shape that pools to that of `x`.
+Shape unpooled_shape(Value x, const Shape& kernel, const Window& window);
+
+/// Adds up overlapping windows, [batch, channels * kernel elements, windows], in a tensor of these spatial sizes.
+Value add_windows(Value columns, const Shape& sizes, const Shape& kernel, const Window& window);
 
 }  // namespace sylvite

@@ -1,9 +1,13 @@
 // The builder's functions and the composites.
+#include "engine/ops/einsum.h"
 #include "engine/ops/indexing.h"
 #include "engine/ops/linear.h"
 #include "engine/ops/math.h"
+#include "engine/ops/normalization.h"
+#include "engine/ops/order.h"
 #include "engine/ops/recurrent.h"
 #include "engine/ops/shape.h"
+#include "engine/ops/transcendental.h"
 #include "engine/ops/window.h"
 #include "native/python/bindings.h"
 
@@ -45,6 +49,10 @@ void bind_shapes(nb::module_& module) {
       .def("flip", flip)
       .def("slice_range", slice_range)
       .def("take", take)
+      .def("take_along", take_along)
+      .def("take_rows", take_rows)
+      .def("one_hot", one_hot)
+      .def("triangle", [](Value x, Value diagonal, bool upper) { return triangle(x, diagonal, upper); })
       .def("put", [](Value data, Value indices, Value updates) { return put(data, indices, updates); })
       .def("pad", [](Value x, const Shape& before, const Shape& after,
                      Value fill) { return pad(x, before, after, Operand(fill)); })
@@ -101,8 +109,25 @@ void bind_operators(nb::module_& module) {
       .def("reduce", reduce)
       .def("reduce_mean", reduce_mean)
       .def("arg_extreme", arg_extreme)
+      .def("cumulative", cumulative)
+      .def("sort", sylvite::sort)
+      .def("top", top)
+      .def("einsum", einsum)
       .def("write", sylvite::write)
       .def("check", nb::overload_cast<Value, const std::string&>(check));
+  for (const auto& [name, function] : std::map<std::string, Value (*)(Value)>{{"log1p", log1p},
+                                                                              {"expm1", expm1},
+                                                                              {"tan", tan},
+                                                                              {"asin", asin},
+                                                                              {"acos", acos},
+                                                                              {"atan", atan},
+                                                                              {"sinh", sinh},
+                                                                              {"cosh", cosh},
+                                                                              {"asinh", asinh},
+                                                                              {"acosh", acosh},
+                                                                              {"atanh", atanh}}) {
+    module.def(name.c_str(), function);
+  }
   bind_shapes(module);
   bind_layers(module);
 }

@@ -2,6 +2,7 @@
 #include <benchmark/benchmark.h>
 #include <sylvite.h>
 
+#include "engine/ops/normalization.h"
 #include "tests/support/graphs.h"
 
 namespace sylvite {

@@ -7,7 +7,6 @@
 namespace sylvite {
 namespace {
 
-using elementary::infinity;
 using elementary::not_a_number;
 
 Scalar apply(Function function, const std::vector<Scalar>& operands) {
@@ -50,8 +49,25 @@ TEST(Function, AgreesWithLibmOverTheWholeRange) {
       expect_within(1, apply(Function::exp, {point}), std::exp(x), x);
       expect_within(3, apply(Function::log, {point}), std::log(x), x);
       expect_within(4, apply(Function::tanh, {point}), std::tanh(x), x);
-      if (element == Element::float32) expect_within(8, apply(Function::erf, {point}), std::erf(x), x);
+      expect_within(element == Element::float32 ? 8 : 32, apply(Function::erf, {point}), std::erf(x), x);
+      const double angle = std::abs(x) < 0x1p128 ? x : not_a_number;
+      expect_within(3, apply(Function::sin, {point}), std::sin(angle), x);
+      expect_within(3, apply(Function::cos, {point}), std::cos(angle), x);
       if (HasFailure()) return;
+    }
+  }
+}
+
+TEST(Function, RemainderIsExact) {
+  for (const Element element : {Element::float32, Element::float64}) {
+    const std::vector<Scalar> points = whole_range(element);
+    for (const double y : {0.1, -3.0, 1e-40, 6.283185307179586, 1e30, 0.0, infinity}) {
+      const Scalar divisor = Scalar::real(element, y);
+      for (size_t i = 0; i < points.size() && !HasFailure(); i += 7) {
+        const double x = points[i].as_real();
+        const double exact = std::abs(x / divisor.as_real()) < 0x1p100 ? std::fmod(x, divisor.as_real()) : not_a_number;
+        expect_within(0, apply(Function::remainder, {points[i], divisor}), exact, x);
+      }
     }
   }
 }

@@ -3,6 +3,7 @@
 #include "engine/ir/format.h"
 #include "engine/ops/linear.h"
 #include "engine/ops/math.h"
+#include "engine/ops/normalization.h"
 #include "engine/ops/shape.h"
 #include "engine/ops/window.h"
 #include "engine/passes/passes.h"

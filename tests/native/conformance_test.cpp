@@ -2,6 +2,7 @@
 #include <sylvite.h>
 
 #include "engine/ir/elementary.h"
+#include "engine/ops/normalization.h"
 #include "tests/support/programs.h"
 
 namespace sylvite {
@@ -77,13 +78,10 @@ TEST_P(Target, EveryFunctionOfEveryTypeHasOneResult) {
     }
     for (size_t i = 2; i < function_table.size(); ++i) {
       const FunctionTraits& function = function_table[i];
-      const bool is_approximate = function.cost > traits(Function::sqrt).cost;
-      const Domain needed = is_float(row.element)     ? Domain::real
-                            : is_integer(row.element) ? Domain::number
-                                                      : Domain::boolean;
-      const bool takes = function.domain == needed || function.domain == Domain::any ||
-                         (function.domain == Domain::number && needed == Domain::real);
-      if (!takes || is_approximate || function.arity == 3) continue;
+      const bool is_approximate = function.domain == Domain::real && function.cost > traits(Function::sqrt).cost;
+      if (!takes(static_cast<Function>(i), row.element) || converts(static_cast<Function>(i)) || is_approximate ||
+          function.arity == 3)
+        continue;
       std::vector<Operand> operands{x, unsqueeze(x, {1})};
       operands.resize(function.arity, x);
       exact.output(std::string(function.name), map(static_cast<Function>(i), operands));
@@ -101,9 +99,12 @@ TEST_P(Target, TranscendentalFunctionsKeepTheirSpecialValues) {
     graph.output("exp", log(exp(x)));
     graph.output("log", log(x));
     graph.output("tanh", tanh(x));
+    graph.output("sin", sin(x));
+    graph.output("cos", cos(x));
+    graph.output("remainder", log(abs(remainder(x, unsqueeze(x, {1})))));
     graph.output("power", log(abs(pow(x, unsqueeze(x, {1})))));
     graph.output("sign of power", sign(pow(x, unsqueeze(x, {1}))));
-    if (element == Element::float32) graph.output("erf", erf(x));
+    graph.output("erf", erf(x));
     expect_as_evaluated(graph, {{{"x", numbers}}}, 1e-6);
   }
 }

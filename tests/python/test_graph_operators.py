@@ -15,6 +15,10 @@ SOFTMAX = np.exp(X) / np.exp(X).sum(axis=1, keepdims=True)
 # Of a float tensor and an integer one.
 OPERATORS = [
     (
+        lambda x, n: (ops.cumsum(n, 1), ops.CumProd()(x, -1), ops.einsum("abc,dbc->da", x, n), ops.TopK()(x, 2)[0]),
+        (N.cumsum(1, "i"), X.cumprod(-1), np.einsum("abc,dbc->da", X, N.astype("f")), -np.sort(-X)[..., :2]),
+    ),
+    (
         lambda x, n: (x + n, n * 2, n * 0.5, n / 2, 3 - x, (x > 0) + 1),
         (X + N.astype("f"), N * 2, N.astype("f") / 2, N.astype("f") / 2, 3 - X, (X > 0) + 1),
     ),
@@ -121,3 +125,28 @@ def test_float16(device):
     )
     assert_same(results[0], half * 3 + half, tolerance=0)
     assert_same(results[1:], (half[0] @ half[1].T, half.mean(), half.astype("f"), SOFTMAX.astype(np.float16)), 2e-3)
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 100])
+@pytest.mark.parametrize("descending", [False, True])
+def test_sorts_are_stable_and_put_nan_last(size, descending, device):
+    x = RANDOM.choice(np.float32([-np.inf, -1, 0, 2, np.inf, np.nan]), (size, 3))
+    ranks = np.nan_to_num(x, nan=9, posinf=8, neginf=-8)
+    order = np.argsort(-ranks if descending else ranks, 0, kind="stable").astype(np.int32)
+    count = min(size, 60)
+    whole, best = cell_of(lambda x: (ops.sort(x, 0, descending), ops.topk(x, count, 0, descending)))(x)
+    for (values, positions), wanted in [(whole, order), (best, order[:count])]:
+        np.testing.assert_array_equal(positions, wanted, strict=True)
+        np.testing.assert_array_equal(values, np.take_along_axis(x, wanted, 0), strict=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_functions_keep_their_digits_over_the_whole_range(dtype, device):
+    names = "sin cos tan asin acos atan sinh cosh asinh acosh atanh log1p expm1".split()
+    sizes = [*np.geomspace(1e-30, 1e38, 999), *np.linspace(0, 2, 201), 1 + 1e-6, 1 - 1e-6, 89.2, 710.3, np.inf, np.nan]
+    x = np.concatenate([sizes, np.negative(sizes)]).astype(dtype)
+    functions = [getattr(ops, name) for name in names]
+    for name, result in zip(names, cell_of(lambda x: [function(x) for function in functions])(x), strict=True):
+        with np.errstate(all="ignore"):
+            exact = getattr(np, name)(x.astype(np.longdouble)).astype(dtype)
+        np.testing.assert_allclose(result, exact, rtol=6 * np.finfo(dtype).eps, err_msg=name, strict=True)

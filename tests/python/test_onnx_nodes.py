@@ -9,18 +9,25 @@ import onnx
 import pytest
 import sylvite
 from onnx.backend.test.case.node import collect_testcases
+from onnx.reference import ReferenceEvaluator
 from support.workloads import REPOSITORY, onnxruntime_session
+from sylvite import backend
 
 TYPES = {np.dtype(name) for name in ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8")}
 # Cases by name, and what the refusal must name.
 REFUSED = {
     r"training": "training_mode",
     r"maxpool_with_argmax": "optional output",
-    r"scatternd_mean": 'reduction="mean"',
+    r"scan_sum$": "Scan of opset 8",
+    r"loop11": "must be known when compiling",
 }
-# Its stated result counts what hangs over the end as padding. onnxruntime does not, and neither does Sylvite.
-AS_ONNXRUNTIME = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
-COMPILED_IN_CI = 40
+# The stated result counts what hangs over the end as padding. onnxruntime does not, and neither does Sylvite.
+AS_ONNXRUNTIME = r"averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
+# These graphs take log(1 + tiny), which is 0 in their own type; ONNX's evaluator also misses the stated result.
+AS_EVALUATED = r"logsoftmax_small_log_probability.*_expanded"
+# Where the exact result is 0, the stated one has a rounding error above its own tolerance.
+AS_EXACT = r"dft_inverse"
+COMPILED_IN_CI = 80
 
 
 def operators(graph):
@@ -30,16 +37,14 @@ def operators(graph):
             yield from operators(attribute.g)
 
 
-def as_array(value):
-    return onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value
+def as_arrays(values):
+    return [onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value for value in values]
 
 
 def is_in_scope(case):
-    values = [as_array(value) for data_set in case.data_sets for values in data_set for value in values]
-    return (
-        set(operators(case.model.graph)) <= set(sylvite.supported_operators())
-        and all(isinstance(value, np.ndarray | np.generic) and value.dtype in TYPES for value in values)
-        and "_expanded" not in case.name
+    values = [value for data_set in case.data_sets for values in data_set for value in as_arrays(values)]
+    return set(operators(case.model.graph)) <= set(sylvite.supported_operators()) and all(
+        isinstance(value, np.ndarray | np.generic) and value.dtype in TYPES for value in values
     )
 
 
@@ -49,35 +54,32 @@ with warnings.catch_warnings():
 SAMPLE = random.Random(0).sample(sorted(CASES), COMPILED_IN_CI)
 
 
-def compile_binding_shapes(path, target, inputs):
-    """Fixes just the inputs that the compiler asks for."""
-    consts = {}
-    while True:
-        try:
-            return sylvite.compile(path, target=target, consts=consts)
-        except sylvite.Error as error:
-            if not (names := re.findall(r"--const (\S+)=", str(error))):
-                raise
-            consts |= {name: inputs[name] for name in names}
+def expected_outputs(case, inputs, stated):
+    named = {info.name: value for info, value in zip(case.model.graph.input, inputs, strict=False)}
+    if re.search(AS_ONNXRUNTIME, case.name):
+        return onnxruntime_session(case.model.SerializeToString(), optimize=False).run(None, named)
+    if re.search(AS_EVALUATED, case.name):
+        return ReferenceEvaluator(case.model).run(None, named)
+    if re.search(AS_EXACT, case.name):
+        exact = np.fft.ifft(inputs[0].astype(np.float64) @ [1, 1j], axis=1)
+        return [np.stack([exact.real, exact.imag], -1).astype(np.float32)]
+    return as_arrays(stated)
 
 
-def check_case(name, target, save):
+def check_case(name, target):
     case = CASES[name]
-    path = save(case.model)
     refusal = next((reason for pattern, reason in REFUSED.items() if re.search(pattern, name)), None)
     if case.model.opset_import[0].version < 7:
         refusal = "Sylvite reads 7 to"
     for given, stated in case.data_sets:
-        inputs = {info.name: as_array(value) for info, value in zip(case.model.graph.input, given, strict=False)}
+        inputs = as_arrays(given)
         if refusal:
             with pytest.raises(sylvite.Error, match=refusal):
-                compile_binding_shapes(path, target, inputs)
+                backend.run_model(case.model, inputs, target=target)
             continue
-        model = compile_binding_shapes(path, target, inputs)
-        results = model.run({port.name: inputs[port.name] for port in model.inputs})
-        expected = onnxruntime_session(path, optimize=False).run(None, inputs) if name == AS_ONNXRUNTIME else stated
-        for result, wanted in zip(results.values(), expected, strict=True):
-            np.testing.assert_allclose(result, as_array(wanted), rtol=case.rtol, atol=case.atol, strict=True)
+        results = backend.run_model(case.model, inputs, target=target)
+        for result, wanted in zip(results, expected_outputs(case, inputs, stated), strict=True):
+            np.testing.assert_allclose(result, wanted, rtol=case.rtol, atol=case.atol, strict=True)
 
 
 def test_every_operator_has_a_case():
@@ -87,15 +89,26 @@ def test_every_operator_has_a_case():
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_evaluated(name, save):
-    check_case(name, "reference", save)
+def test_evaluated(name):
+    check_case(name, "reference")
 
 
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=() if name in SAMPLE else pytest.mark.long) for name in CASES]
 )
-def test_compiled(name, target, save):
-    check_case(name, target, save)
+def test_compiled(name, target):
+    check_case(name, target)
+
+
+def test_the_backend_binds_only_what_decides_a_shape_and_follows_its_changes():
+    prepared = backend.prepare(CASES["test_reshape_one_dim"].model, target="reference")
+    data = np.zeros((2, 3, 4), np.float32)
+    with pytest.raises(sylvite.Error, match="takes the inputs data, shape"):
+        prepared.run([data])
+    assert prepared.run({"data": data, "shape": np.int64([24])})[0].shape == (24,)
+    assert prepared.bound == {"shape"}
+    with pytest.raises(sylvite.Error, match="reshape"):
+        prepared.run([data, np.int64([25])])
 
 
 def test_the_manual_lists_the_operators():

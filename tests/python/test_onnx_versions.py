@@ -17,6 +17,14 @@ def ints(*values):
     return np.array(values, np.int64)
 
 
+def reals(*values):
+    return np.array(values, np.float32)
+
+
+def octets(*shape):
+    return RANDOM.integers(0, 256, shape, np.uint8)
+
+
 def recurrent(gates, *, extra=()):
     lengths = np.array([5, 2, 4], np.int32)
     return [
@@ -34,6 +42,25 @@ BOTH_WAYS = {"direction": "bidirectional", "hidden_size": 6}
 IMAGE = floats(2, 4, 9, 8)
 # The operator, its opset, its inputs (all but the first are constants), its attributes, and its number of outputs.
 CASES = [
+    ("Upsample", 7, [IMAGE], {"scales": [1.0, 1.0, 2.0, 1.5], "mode": "linear"}, 1),
+    ("Resize", 10, [IMAGE, reals(1, 1, 0.6, 3)], {}, 1),
+    ("Resize", 11, [IMAGE, reals(), reals(1, 1, 2, 2)], {"coordinate_transformation_mode": "tf_half_pixel_for_nn"}, 1),
+    ("Resize", 13, [floats(1, 2, 10, 30), reals(), reals(1, 1, 0.7, 0.9)], {"mode": "linear"}, 1),
+    ("Resize", 13, [IMAGE, reals(), reals(), ints(2, 4, 21, 3)], {"mode": "cubic", "exclude_outside": 1}, 1),
+    ("Resize", 18, [floats(1, 2, 40, 30), reals(), reals(1, 1, 0.2, 0.5)], {"mode": "linear", "antialias": 1}, 1),
+    ("GridSample", 16, [IMAGE, floats(2, 5, 7, 2)], {"padding_mode": "reflection"}, 1),
+    ("GridSample", 20, [IMAGE, floats(2, 5, 7, 2)], {"padding_mode": "reflection", "mode": "cubic"}, 1),
+    ("GridSample", 20, [IMAGE, floats(2, 5, 7, 2)], {"padding_mode": "border", "mode": "nearest"}, 1),
+    ("Hardmax", 11, [IMAGE], {"axis": 2}, 1),
+    ("GroupNormalization", 21, [IMAGE, floats(4), floats(4)], {"num_groups": 2}, 1),
+    ("TopK", 9, [IMAGE.round()], {"k": 3, "axis": 2}, 2),
+    ("TopK", 11, [floats(3, 301).round(1), ints(100)], {"largest": 0}, 2),
+    ("CumSum", 14, [IMAGE, np.int64(-1)], {"exclusive": 1, "reverse": 1}, 1),
+    ("Einsum", 12, [IMAGE, floats(4, 8, 3), floats(3, 3)], {"equation": "bchw,cwk,kk->hb"}, 1),
+    ("Einsum", 12, [IMAGE, floats(2, 1, 8, 5)], {"equation": "...ij,...jk"}, 1),
+    ("DFT", 17, [floats(2, 8000, 1) / 100, np.int64(8192)], {"onesided": 1}, 1),
+    ("ConvInteger", 10, [octets(2, 4, 9, 8), octets(6, 2, 3, 3), octets(), octets()], {"group": 2, "pads": [1] * 4}, 1),
+    ("Col2Im", 18, [floats(2, 12, 15), ints(5, 6), ints(2, 3)], {"pads": [1, 1, 0, 0], "strides": [1, 2]}, 1),
     ("Softmax", 11, [IMAGE], {}, 1),
     ("LogSoftmax", 7, [IMAGE], {"axis": 2}, 1),
     ("GlobalMaxPool", 7, [IMAGE], {}, 1),
@@ -157,3 +184,14 @@ def test_a_missing_type_is_named(save):
     path = save(f"m (float[2] x) => (bfloat16[2] y) {{ y = Cast <to = {TensorProto.BFLOAT16}> (x) }}")
     with pytest.raises(sylvite.Error, match="bfloat16, which Sylvite lacks"):
         sylvite.compile(path)
+
+
+def test_a_spectrogram_whose_length_is_no_power_of_two(target, save):
+    """Against NumPy, since onnxruntime is off by 1e-4 at such lengths."""
+    path = save("""m (float[2, n, 2] x, float[400] window) => (float[2, ?, 400, 2] y) <int64 step = {160}> {
+        y = STFT <onesided = 0> (x, step, window)
+    }""")
+    x, window = floats(2, 1000, 2) / 20, floats(400)
+    exact = np.fft.fft(np.lib.stride_tricks.sliding_window_view(x @ [1, 1j], 400, 1)[:, ::160] * window)
+    result = sylvite.compile(path, target=target).run({"x": x, "window": window})["y"]
+    np.testing.assert_allclose(result @ [1, 1j], exact, atol=2e-6, strict=True)

@@ -29,13 +29,13 @@ PASSING = [
     "awkward_names",
     "weights_in_external_file",
     "stale_output_dimension_names",
+    "resize_nearest_rounding",
+    "integer_div_mod_signs",
 ]
 REFUSED = {
     "if_nested_captures_and_shapes": "its branches give",
-    "loop_zero_trips_scan_output": "lacks: Loop",
-    "resize_nearest_rounding": "lacks: Resize",
-    "integer_div_mod_signs": "lacks: Mod",
-    "nonzero_selects_some_all_or_none": "lacks: GatherND .* NonZero",
+    "loop_zero_trips_scan_output": "give --const trips=",
+    "nonzero_selects_some_all_or_none": "lacks: NonZero",
 }
 
 

@@ -6,6 +6,7 @@
 #include "engine/ops/indexing.h"
 #include "engine/ops/linear.h"
 #include "engine/ops/math.h"
+#include "engine/ops/normalization.h"
 #include "engine/ops/shape.h"
 #include "engine/ops/window.h"
 #include "tests/support/graphs.h"

@@ -164,7 +164,7 @@ REPLACED: dict[Any, Callable[..., Any]] = {
     math.ceil: _mathematical(math.ceil, ops.ceil, int64),
     **{
         getattr(math, name): _mathematical(getattr(math, name), getattr(ops, name))
-        for name in ("sqrt", "exp", "log", "tanh")
+        for name in ("sqrt", "exp", "log", "tanh", "sin", "cos", "tan")
     },
     Tensor: _tensor,
 }

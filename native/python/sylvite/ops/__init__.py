@@ -5,20 +5,29 @@ from typing import Any
 from sylvite._dtypes import int32
 from sylvite.ops._arithmetic import (
     abs,
+    acos,
+    acosh,
     add,
     addn,
+    asin,
+    asinh,
     assign,
     assign_add,
     assign_sub,
+    atan,
+    atanh,
     cast,
     ceil,
     clip,
+    cos,
+    cosh,
     depend,
     div,
     elu,
     equal,
     erf,
     exp,
+    expm1,
     floor,
     floor_div,
     floor_mod,
@@ -34,6 +43,7 @@ from sylvite.ops._arithmetic import (
     less,
     less_equal,
     log,
+    log1p,
     logical_and,
     logical_not,
     logical_or,
@@ -54,11 +64,14 @@ from sylvite.ops._arithmetic import (
     sigmoid,
     sign,
     silu,
+    sin,
+    sinh,
     softplus,
     softsign,
     sqrt,
     square,
     sub,
+    tan,
     tanh,
 )
 from sylvite.ops._classes import Primitive, operator_class
@@ -91,12 +104,17 @@ from sylvite.ops._reductions import (
     any,
     argmax,
     argmin,
+    cumprod,
+    cumsum,
+    einsum,
     log_softmax,
     mean,
     prod,
     softmax,
     softmax_cross_entropy_with_logits,
+    sort,
     sum,
+    topk,
 )
 from sylvite.ops._shapes import (
     arange,
@@ -178,6 +196,9 @@ Conv2D = operator_class(
     dilation=1,
     group=1,
 )
+Cos = operator_class("Cos", cos)
+CumProd = operator_class("CumProd", cumprod)
+CumSum = operator_class("CumSum", cumsum)
 DType = operator_class("DType", dtype)
 Depend = operator_class("Depend", depend)
 Div = operator_class("Div", div)
@@ -240,12 +261,14 @@ Select = operator_class("Select", select)
 Shape = operator_class("Shape", shape)
 Sigmoid = operator_class("Sigmoid", sigmoid)
 Sign = operator_class("Sign", sign)
+Sin = operator_class("Sin", sin)
 Size = operator_class("Size", size)
 Slice = operator_class("Slice", slice_by_size)
 Softmax = operator_class("Softmax", softmax, axis=-1)
 SoftmaxCrossEntropyWithLogits = operator_class("SoftmaxCrossEntropyWithLogits", softmax_cross_entropy_with_logits)
 Softplus = operator_class("Softplus", softplus)
 Softsign = operator_class("Softsign", softsign)
+Sort = operator_class("Sort", sort, axis=-1, descending=False)
 Split = operator_class("Split", split_evenly, axis=0, output_num=1)
 Sqrt = operator_class("Sqrt", sqrt)
 Square = operator_class("Square", square)
@@ -256,6 +279,7 @@ Sub = operator_class("Sub", sub)
 Tanh = operator_class("Tanh", tanh)
 TensorScatterUpdate = operator_class("TensorScatterUpdate", tensor_scatter_update)
 Tile = operator_class("Tile", tile)
+TopK = operator_class("TopK", topk, sorted=True)
 Transpose = operator_class("Transpose", transpose)
 Unstack = operator_class("Unstack", unstack, axis=0)
 Zeros = operator_class("Zeros", zeros)

@@ -141,14 +141,14 @@ def gather(x: Any, indices: Any, axis: int = 0) -> Value:
     return _core.take(value_of(x), value_of(indices), integer(axis, "an axis"))
 
 
-def gather_nd(x: Any, indices: Any) -> Any:
-    return x[tuple(indices[..., axis] for axis in range(indices.shape[-1]))]
+@primitive
+def gather_nd(x: Any, indices: Any) -> Value:
+    return _core.take_rows(value_of(x), value_of(indices), 0)
 
 
-def gather_elements(x: Any, dim: int, index: Any) -> Any:
-    grid = [arange(size).reshape((-1,) + (1,) * (x.ndim - 1 - axis)) for axis, size in enumerate(index.shape)]
-    grid[dim] = index
-    return x[tuple(grid)]
+@primitive
+def gather_elements(x: Any, dim: int, index: Any) -> Value:
+    return _core.take_along(value_of(x), value_of(index), integer(dim, "an axis"))
 
 
 @primitive

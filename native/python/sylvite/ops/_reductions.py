@@ -6,7 +6,7 @@ from typing import Any
 
 from sylvite import _core
 from sylvite._dtypes import bool_
-from sylvite.ops._base import Operator, Value, as_float, axes_of, integer, primitive, promoted, value_of
+from sylvite.ops._base import Operator, Value, as_float, axes_of, integer, primitive, promoted, size_of, value_of
 
 
 def _reduction(build: Callable[[Value, list[int]], Value], prepare: Callable[[Any], Value] = value_of) -> Operator:
@@ -44,6 +44,37 @@ amax, amin = _reduction(partial(_core.reduce, "maximum")), _reduction(partial(_c
 any = _reduction(partial(_core.reduce, "maximum"), partial(value_of, dtype=bool_))
 all = _reduction(partial(_core.reduce, "minimum"), partial(value_of, dtype=bool_))
 argmax, argmin = _position("maximum"), _position("minimum")
+
+
+@primitive
+def cumsum(x: Any, axis: int) -> Value:
+    return _core.cumulative("add", _countable(x), integer(axis, "an axis"), False)
+
+
+@primitive
+def cumprod(x: Any, axis: int) -> Value:
+    return _core.cumulative("multiply", _countable(x), integer(axis, "an axis"), False)
+
+
+def _with_positions(results: list[Value]) -> tuple[Value, Value]:
+    return results[0], _core.cast(results[1], "int32")
+
+
+@primitive
+def sort(x: Any, axis: int = -1, descending: bool = False) -> tuple[Value, Value]:
+    """The elements and their positions. Equal elements keep their order, and NaN is the largest."""
+    return _with_positions(_core.sort(value_of(x), integer(axis, "an axis"), descending))
+
+
+@primitive
+def topk(x: Any, k: Any, dim: int = -1, largest: bool = True, sorted: bool = True) -> tuple[Value, Value]:
+    """The first k of what `sort` gives."""
+    return _with_positions(_core.top(value_of(x), integer(dim, "an axis"), size_of(k), largest))
+
+
+@primitive
+def einsum(equation: str, *operands: Any) -> Value:
+    return _core.einsum(equation, promoted(*operands, at_least=int))
 
 
 @primitive

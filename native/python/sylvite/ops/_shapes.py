@@ -6,7 +6,7 @@ from typing import Any
 from sylvite import _core
 from sylvite._dtypes import float32, int64
 from sylvite._trace import current
-from sylvite.ops._arithmetic import equal, less_equal, select
+from sylvite.ops._arithmetic import equal
 from sylvite.ops._base import Value, axes_of, integer, primitive, promoted, size_of, sizes_of, value_of
 
 
@@ -175,21 +175,21 @@ def arange(start: Any, end: Any = None, step: Any = 1, *, dtype: Any = None) -> 
     return value_of(numbers, dtype or (int64 if is_whole else float32))
 
 
-def one_hot(indices: Any, depth: Any, on_value: Any = 1, off_value: Any = 0, axis: int = -1) -> Any:
-    hot = select(equal(expand_dims(indices, -1), arange(depth)), on_value, off_value)
-    order = list(range(indices.ndim))
-    order.insert(axis % hot.ndim, indices.ndim)
-    return transpose(hot, order)
+@primitive
+def one_hot(indices: Any, depth: Any, on_value: Any = 1, off_value: Any = 0, axis: int = -1) -> Value:
+    hot = _core.one_hot(value_of(indices), size_of(depth), integer(axis, "an axis"))
+    return _core.map("select", [hot, *promoted(on_value, off_value, weak_float=float32)])
 
 
 def eye(n: Any, m: Any = None, dtype: Any = float32) -> Any:
     return equal(expand_dims(arange(n), 1), arange(n if m is None else m)).astype(dtype)
 
 
-def tril(x: Any, diagonal: int = 0) -> Any:
-    below = less_equal(arange(x.shape[-1]), expand_dims(arange(x.shape[-2]), 1) + diagonal)
-    return select(below, x, False)
+@primitive
+def tril(x: Any, diagonal: Any = 0) -> Value:
+    return _core.triangle(value_of(x), value_of(diagonal, int64), False)
 
 
-def triu(x: Any, diagonal: int = 0) -> Any:
-    return swapaxes(tril(swapaxes(x, -1, -2), -diagonal), -1, -2)
+@primitive
+def triu(x: Any, diagonal: Any = 0) -> Value:
+    return _core.triangle(value_of(x), value_of(diagonal, int64), True)
