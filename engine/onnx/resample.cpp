@@ -27,7 +27,7 @@ struct Scaling {
 /// A scale of 0.7f means 7/10, as it did to the exporter: 10 elements become 7, and not 6.
 Scaling from_scale(Value x, int64_t axis, double scale) {
   constexpr int64_t largest_plain_denominator = 1000;
-  if (!(scale >= 0x1p-24 && scale <= 0x1p24)) fail("cannot resize by {}", scale);
+  if (std::isnan(scale) || scale < 0x1p-24 || scale > 0x1p24) fail("cannot resize by {}", scale);
   const auto numerator = [&](int64_t below) { return std::round(scale * static_cast<double>(below)); };
   int64_t below = 1;
   while (static_cast<float>(numerator(below) / static_cast<double>(below)) != static_cast<float>(scale)) {
@@ -79,6 +79,23 @@ Value source_positions(Value x, const Scaling& scaling, Mapping mapping, Value s
   }
 }
 
+/// Whether each element is just repeated a whole number of times, which a view does better than a gather.
+bool only_repeats(const Scaling& scaling, Mapping mapping, const Filter& filter) {
+  using Rounding = Filter::Rounding;
+  const bool rounds_to_nearest = filter.rounding == Rounding::half_down || filter.rounding == Rounding::half_up;
+  const bool stays_in_cell = mapping == Mapping::asymmetric ? filter.rounding == Rounding::down
+                                                            : mapping <= Mapping::pytorch && rounds_to_nearest;
+  return filter.kind == Filter::Kind::nearest && stays_in_cell &&
+         floor_divide(scaling.above, scaling.below) * scaling.below == scaling.above;
+}
+
+Value resize_axis(Value x, const Scaling& scaling, Mapping mapping, const Filter& filter) {
+  if (scaling.above == scaling.below) return x;
+  if (only_repeats(scaling, mapping, filter))
+    return repeat_each(x, scaling.axis, floor_divide(scaling.above, scaling.below));
+  return resample(x, scaling.axis, source_positions(x, scaling, mapping, {}, {}), filter);
+}
+
 /// Upsample, and Resize in opset 10.
 Value import_upsample(Call& call) {
   Value x = call[0];
@@ -86,9 +103,8 @@ Value import_upsample(Call& call) {
   const auto kind = static_cast<Filter::Kind>(call.choice("mode", {"nearest", "linear"}));
   for (const Scaling& each :
        from_scales(x, axis_range(0, x.rank()), listed != nullptr ? listed->reals : call.reals(1))) {
-    if (each.above == each.below) continue;
     const Filter filter{kind, each.scale() < 1 ? Filter::Rounding::up : Filter::Rounding::down};
-    x = resample(x, each.axis, source_positions(x, each, Mapping::asymmetric, {}, {}), filter);
+    x = resize_axis(x, each, Mapping::asymmetric, filter);
   }
   return x;
 }
@@ -119,15 +135,16 @@ Value import_resize(Call& call) {
   // Later axes first: a pass over the innermost axis is the slowest for each element, and images usually grow.
   for (int64_t i = std::ssize(scalings) - 1; i >= 0; --i) {
     const Scaling& each = scalings[i];
-    if (each.above == each.below && !crop) continue;
+    filter.stretch = antialias && each.above != each.below && each.size != 0 ? std::max(1 / each.scale(), 1.0) : 1;
+    if (!crop) {
+      x = resize_axis(x, each, mapping, filter);
+      continue;
+    }
     const Value positions =
-        crop ? source_positions(x, each, mapping, element_at(crop, 0, i), element_at(crop, 0, std::ssize(axes) + i))
-             : source_positions(x, each, mapping, {}, {});
+        source_positions(x, each, mapping, element_at(crop, 0, i), element_at(crop, 0, std::ssize(axes) + i));
     const Value last = dim_value(call.graph, x.size(each.axis) - 1, Element::float64);
-    if (crop)
-      is_outside =
-          logical_or(is_outside, along_axis(logical_or(less(positions, 0), less(last, positions)), x, each.axis));
-    filter.stretch = antialias && each.size != 0 ? std::max(1 / each.scale(), 1.0) : 1;
+    is_outside =
+        logical_or(is_outside, along_axis(logical_or(less(positions, 0), less(last, positions)), x, each.axis));
     x = resample(x, each.axis, positions, filter);
   }
   return crop ? select(is_outside, cast(full(call.graph, {}, Scalar::real(Element::float64, outside)), x.element()), x)

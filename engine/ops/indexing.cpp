@@ -36,9 +36,10 @@ Value gather_at(Value data, const Values& positions) {
 }
 
 Values positions_along(Value indices, int64_t axis) {
+  axis = indices.axis(axis);
   Values positions;
   for (int64_t each = 0; each < indices.rank(); ++each) {
-    positions.push_back(each == indices.axis(axis) ? indices : broadcast(positions_of(indices, each), indices.shape()));
+    positions.push_back(each == axis ? indices : broadcast(positions_of(indices, each), indices.shape()));
   }
   return positions;
 }

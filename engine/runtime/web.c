@@ -1,6 +1,7 @@
 // The exports of a model's WebAssembly module. Memory holds, in order: the stack and data, the weights, the
 // instance's tables, the inputs of a call, and the arena. web/loader.js is the other side.
 #include "instance.h"
+#include "web_half.h"
 
 #define SYLVITE_EXPORT(name) __attribute__((export_name(name)))
 

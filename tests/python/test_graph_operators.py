@@ -150,3 +150,12 @@ def test_functions_keep_their_digits_over_the_whole_range(dtype, device):
         with np.errstate(all="ignore"):
             exact = getattr(np, name)(x.astype(np.longdouble)).astype(dtype)
         np.testing.assert_allclose(result, exact, rtol=6 * np.finfo(dtype).eps, err_msg=name, strict=True)
+
+
+def test_every_float16_survives_being_held_across_a_loop(device):
+    every = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    rows = np.stack([every] * 3, 1)
+    np.testing.assert_array_equal(cell_of(lambda x: ops.maximum(x, x.max(1, True)))(rows), rows, strict=True)
+    assert_same(
+        cell_of(lambda x: ops.log_softmax(x))(np.zeros((6, 3), np.float16)), np.full((6, 3), -np.log(3), np.float16), 0
+    )

@@ -19,7 +19,7 @@ REFUSED = {
     r"training": "training_mode",
     r"maxpool_with_argmax": "optional output",
     r"scan_sum$": "Scan of opset 8",
-    r"loop11": "must be known when compiling",
+    r"loop11": "trip0",
 }
 # The stated result counts what hangs over the end as padding. onnxruntime does not, and neither does Sylvite.
 AS_ONNXRUNTIME = r"averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"

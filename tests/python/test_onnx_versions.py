@@ -43,6 +43,7 @@ IMAGE = floats(2, 4, 9, 8)
 # The operator, its opset, its inputs (all but the first are constants), its attributes, and its number of outputs.
 CASES = [
     ("Upsample", 7, [IMAGE], {"scales": [1.0, 1.0, 2.0, 1.5], "mode": "linear"}, 1),
+    ("Resize", 13, [IMAGE, reals(), reals(1, 1, 2, 3)], {}, 1),
     ("Resize", 10, [IMAGE, reals(1, 1, 0.6, 3)], {}, 1),
     ("Resize", 11, [IMAGE, reals(), reals(1, 1, 2, 2)], {"coordinate_transformation_mode": "tf_half_pixel_for_nn"}, 1),
     ("Resize", 13, [floats(1, 2, 10, 30), reals(), reals(1, 1, 0.7, 0.9)], {"mode": "linear"}, 1),
@@ -51,6 +52,7 @@ CASES = [
     ("GridSample", 16, [IMAGE, floats(2, 5, 7, 2)], {"padding_mode": "reflection"}, 1),
     ("GridSample", 20, [IMAGE, floats(2, 5, 7, 2)], {"padding_mode": "reflection", "mode": "cubic"}, 1),
     ("GridSample", 20, [IMAGE, floats(2, 5, 7, 2)], {"padding_mode": "border", "mode": "nearest"}, 1),
+    ("GridSample", 20, [IMAGE, floats(2, 5, 7, 2)], {"padding_mode": "border", "mode": "cubic"}, 1),
     ("Hardmax", 11, [IMAGE], {"axis": 2}, 1),
     ("GroupNormalization", 21, [IMAGE, floats(4), floats(4)], {"num_groups": 2}, 1),
     ("TopK", 9, [IMAGE.round()], {"k": 3, "axis": 2}, 2),
