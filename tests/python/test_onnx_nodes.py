@@ -24,7 +24,7 @@ REFUSED = {
 # The stated result counts what hangs over the end as padding. onnxruntime does not, and neither does Sylvite.
 AS_ONNXRUNTIME = r"averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 # These graphs take log(1 + tiny), which is 0 in their own type; ONNX's evaluator also misses the stated result.
-AS_EVALUATED = r"logsoftmax_small_log_probability.*_expanded"
+AS_EVALUATED = r"logsoftmax_small_log_probability.*_expanded(_ver18)?$"
 # Where the exact result is 0, the stated one has a rounding error above its own tolerance.
 AS_EXACT = r"dft_inverse"
 COMPILED_IN_CI = 80
