@@ -39,6 +39,25 @@ struct DimAlgebra {
   }
 };
 
+class FindDomain : public Halide::Internal::IRGraphVisitor {
+ public:
+  bool is_found = false;
+
+ protected:
+  using IRGraphVisitor::visit;
+  void visit(const Halide::Internal::Variable* variable) override { is_found |= variable->reduction_domain.defined(); }
+};
+
+/// Halide runs an update once unless it names its domain, which a total over a broadcast axis would not.
+Expr on_every_trip(const Expr& next, const Expr& total, const Loops& loops, const Scope& scope) {
+  FindDomain finder;
+  next.accept(&finder);
+  if (finder.is_found) return next;
+  Expr named = next;
+  for (const Loop& loop : loops) named = Halide::select(scope.at(loop.name) >= 0, named, total);
+  return named;
+}
+
 }  // namespace
 
 Algorithm::Algorithm(const Kernel& planned, const Isa& target)
@@ -91,10 +110,13 @@ Expr Algorithm::value(size_t term, const Scope& scope) const {
 
 Expr Algorithm::step(const Term& reduction, const Expr& total, const Scope& scope) const {
   const auto factor = [&](size_t i) { return convert(Number(value(reduction.operands[i], scope)), reduction.element); };
-  if (reduction.operands.size() == 1) return join(reduction.function, total, factor(0).expr);
-  // Halide finds its dot-product instructions only in this plain form.
-  if (kernel.dot) return total + factor(0).expr * factor(1).expr;
-  return finish(multiply_add(factor(0), factor(1), Number(total)));
+  const auto next = [&] {
+    if (reduction.operands.size() == 1) return join(reduction.function, total, factor(0).expr);
+    // Halide finds its dot-product instructions only in this plain form.
+    if (kernel.dot) return total + factor(0).expr * factor(1).expr;
+    return finish(multiply_add(factor(0), factor(1), Number(total)));
+  };
+  return on_every_trip(next(), total, reduction.loops, scope);
 }
 
 Expr Algorithm::join(Function function, const Expr& a, const Expr& b) const {
@@ -151,8 +173,8 @@ Halide::Func Algorithm::scattered_output() {
   domain(kernel.loops, scope);
   const Expr address = index(store.dim, scope) + bounded(value(store.operands[1], scope));
   const Expr old = elementary::cast(Number(Expr(result(address))), store.element).expr;
-  result(address) =
-      Halide::cast(stored_type(store.element), join(store.function, old, value(store.operands[0], scope)));
+  const Expr next = join(store.function, old, value(store.operands[0], scope));
+  result(address) = Halide::cast(stored_type(store.element), on_every_trip(next, old, kernel.loops, scope));
   result.output_buffer().dim(0).set_bounds(0, 1);
   return result;
 }

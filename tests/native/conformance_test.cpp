@@ -125,6 +125,25 @@ TEST_P(Target, IntegerProductsAreExactAtTheEndsOfTheRange) {
   }
 }
 
+TEST_P(Target, ATotalOverABroadcastAxisCountsEveryCopy) {
+  for (const Dim& copies : {Dim(2), Dim(37), Dim::symbol("n")}) {
+    Graph graph;
+    graph.input("sizes", {Element::boolean, {Dim::symbol("n")}});
+    const Value row = graph.input("row", {Element::float32, {1, 33}});
+    const Value rows = broadcast(row, {copies, 33});
+    const Value columns = broadcast(transpose(row, {1, 0}), {33, copies});
+    graph.output("tile", reduce_sum(rows, {0}));
+    graph.output("column", softmax(rows * 2, {0}));
+    graph.output("row", softmax(columns * 3, {1}));
+    graph.output("all", reduce_sum(broadcast(narrow(row, 1, 0, 1), {copies, 33}), {0, 1}));
+    graph.output("product", matmul(columns, rows));
+    const Value place = cast(narrow(row, 1, 0, 1), Element::int32);
+    const Value updates = broadcast(reshape(narrow(row, 1, 1, 1), {1}), {copies});
+    graph.output("scatter", scatter(squeeze(row, {0}), broadcast(place, {copies, 1}), updates, Function::add));
+    expect_as_evaluated(graph, {random_inputs(graph, 1, {{"n", 41}}), random_inputs(graph, 2, {{"n", 3}})}, 2e-5);
+  }
+}
+
 TEST_P(Target, LoopsAndBranches) {
   expect_as_evaluated(*graph_of(collatz),
                       {{{"start", Tensor::of<int64_t>({}, {27})}}, {{"start", Tensor::of<int64_t>({}, {1})}}}, 0);
