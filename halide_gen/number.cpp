@@ -1,5 +1,6 @@
 #include "halide_gen/number.h"
 
+#include <cmath>
 #include <functional>
 
 namespace sylvite::halide_gen {
@@ -35,6 +36,7 @@ class Unfuse : public Halide::Internal::IRGraphMutator {
 Halide::Type halide_type(Element element) {
   const int bits = 8 * byte_size(element);
   if (element == Element::boolean) return Halide::Bool();
+  if (element == Element::bfloat16) return Halide::BFloat(bits);
   return is_float(element) ? Halide::Float(bits) : is_signed_integer(element) ? Halide::Int(bits) : Halide::UInt(bits);
 }
 
@@ -103,9 +105,9 @@ Number sqrt(const Number& a) { return Number(Halide::sqrt(a.expr)); }
 
 Number convert(const Number& a, Element element) {
   Number converted(Halide::cast(halide_type(element), a.expr));
-  if (element != Element::float16) return converted;
+  if (!is_half(element)) return converted;
   // Where the processor lacks this conversion, Halide's turns a NaN into an infinity.
-  const Number nan_bits(Scalar::integer(Element::uint16, 0x7E00));
+  const Number nan_bits(reinterpret(Scalar::real(element, std::nan("")), Element::uint16));
   return reinterpret(select(equal(a, a), reinterpret(converted, Element::uint16), nan_bits), element);
 }
 

@@ -3,6 +3,7 @@
 export interface DataByType {
   /** The numbers' bits. */
   float16: Uint16Array;
+  bfloat16: Uint16Array;
   float32: Float32Array;
   float64: Float64Array;
   int8: Int8Array;

@@ -34,6 +34,7 @@ const TYPES = /** @type {const} */ ({
   float64: [11, Float64Array],
   uint32: [12, Uint32Array],
   uint64: [13, BigUint64Array],
+  bfloat16: [16, Uint16Array],
 });
 
 /** @type {Partial<Record<TypeName, string>>} */

@@ -30,6 +30,7 @@ struct Call {
   Bindings sizes;
   NamedTensors state;
   ValueMap<Tensor> values{};
+  std::map<std::string, std::string> stacks{};
 
   Tensors look_up(const Values& wanted) {
     Tensors tensors;
@@ -66,6 +67,21 @@ struct Call {
     return results;
   }
 
+  void bind(const Node& node, int64_t size) {
+    if (size < 0 || size > size_limit) throw Error(located(node, describe_requirement(node)));
+    sizes[node.attributes.text] = size;
+  }
+
+  Tensor pop(const Node& node) {
+    std::string& stack = stacks[node.attributes.text];
+    const Tensor top(node.types[0].element, fixed_sizes(substitute(node.types[0].shape, sizes)));
+    if (top.bytes().size() > stack.size()) throw Error(located(node, describe_requirement(node)));
+    const size_t rest = stack.size() - top.bytes().size();
+    std::ranges::copy(std::as_bytes(std::span(stack)).subspan(rest), top.bytes().begin());
+    stack.resize(rest);
+    return top;
+  }
+
   Tensors run(const Node& node, Tensors operands) {
     switch (node.op) {
       case Op::read: return {state.at(node.attributes.text)};
@@ -73,6 +89,9 @@ struct Call {
       case Op::check:
         if (!is_true(operands[0])) throw Error(located(node, node.attributes.text));
         return {};
+      case Op::bind: bind(node, operands[0].at(0).as_integer()); return {};
+      case Op::push: stacks[node.attributes.text].append(operands[0].characters()); return {};
+      case Op::pop: return {pop(node)};
       case Op::call: return run(node.regions[0], {});
       case Op::if_else: return run(node.regions[is_true(operands[0]) ? 0 : 1], {});
       case Op::while_loop:

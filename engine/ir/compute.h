@@ -19,8 +19,8 @@ Number negate(const Number& x) {
 template <typename Number>
 Number cast(const Number& x, Element to) {
   if (x.element() == to) return x;
-  if (x.element() == Element::float16) return cast(convert(x, Element::float32), to);
-  if (to == Element::float16) return convert(cast(x, Element::float32), to);
+  if (is_half(x.element())) return cast(convert(x, Element::float32), to);
+  if (is_half(to)) return convert(cast(x, Element::float32), to);
   if (to == Element::boolean) return !equal(x, literal(x, 0));
   if (!is_float(x.element()) || is_float(to)) return convert(x, to);
   const int value_bits = (8 * byte_size(to)) - (is_signed_integer(to) ? 1 : 0);
@@ -75,7 +75,7 @@ Number compute(Function function, Element result, std::span<const Number> operan
   namespace math = elementary;
   const Number& a = operands.front();
   const Number& b = operands.back();
-  if (b.element() == Element::float16 && !converts(function)) {
+  if (is_half(b.element()) && !converts(function)) {
     std::vector<Number> wide;
     for (const Number& operand : operands) wide.push_back(math::cast(operand, working_type(operand.element())));
     return math::cast(compute<Number>(function, working_type(result), wide), result);

@@ -111,7 +111,8 @@ const std::vector<Dim::Term>& Dim::terms() const {
 
 int64_t Dim::value() const {
   if (!is_constant()) {
-    fail<Unsupported>("the size {} must be known when compiling; give it with --shape or --dim", *this);
+    throw UnknownSize(formatted("the size {} must be known when compiling; give it with --shape or --dim", *this),
+                      *this);
   }
   return offset_;
 }

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/ir/error.h"
+
 namespace sylvite {
 
 /// The largest size of an axis, and of a tensor in bytes: kernels compute addresses in 32 bits.
@@ -80,6 +82,13 @@ class Dim {
  private:
   int64_t offset_ = 0;
   std::shared_ptr<const std::vector<Term>> terms_;
+};
+
+/// What `Dim::value` throws.
+class UnknownSize : public Unsupported {
+ public:
+  UnknownSize(const std::string& message, Dim unknown) : Unsupported(message), size(std::move(unknown)) {}
+  Dim size;
 };
 
 using Shape = std::vector<Dim>;

@@ -83,7 +83,7 @@ int64_t divide_down(int64_t a, int64_t b) { return (a / b) - (a % b < 0 ? 1 : 0)
 std::pair<Dim, Dim> long_divide(Dim rest, const Dim& divisor) {
   const Dim::Term leading = divisor.is_constant() ? Dim::Term{{}, divisor.offset()} : divisor.terms()[0];
   const auto is_multiple = [&](const Dim::Term& term) {
-    return term.coefficient % leading.coefficient == 0 &&
+    return term.coefficient != INT64_MIN && term.coefficient % leading.coefficient == 0 &&
            std::ranges::includes(term.factors, leading.factors, in_text_order);
   };
   Dim quotient;
@@ -174,7 +174,8 @@ bool proves_at_most(const Dim& a, const Dim& b) {
 
 Dim floor_divide(const Dim& a, const Dim& b) {
   if (a == 0 || b == 0) return 0;
-  if (b.is_constant() ? b.offset() < 0 : b.terms()[0].coefficient < 0) return floor_divide(-a, -b);
+  // A divisor that is a size must keep its sign, as kernels divide by Euclid's rule.
+  if (proves_at_most(b, -1)) return floor_divide(-a, -b);
   if (a.is_constant() && b.is_constant()) return divide_down(a.offset(), b.offset());
   const auto [quotient, rest] = long_divide(a, b);
   if (b.is_constant()) return quotient + divide_remainder(rest, b.offset());

@@ -23,6 +23,7 @@ enum class Element : uint8_t {
   float64 = 11,
   uint32 = 12,
   uint64 = 13,
+  bfloat16 = 16,
 };
 
 struct ElementTraits {
@@ -32,7 +33,7 @@ struct ElementTraits {
   char kind;  ///< As in NumPy: 'f', 'i', 'u' or 'b'.
 };
 
-inline constexpr std::array<ElementTraits, 12> element_table{{
+inline constexpr std::array<ElementTraits, 13> element_table{{
     {Element::float32, "float32", 4, 'f'},
     {Element::int64, "int64", 8, 'i'},
     {Element::boolean, "bool", 1, 'b'},
@@ -45,6 +46,7 @@ inline constexpr std::array<ElementTraits, 12> element_table{{
     {Element::uint16, "uint16", 2, 'u'},
     {Element::uint32, "uint32", 4, 'u'},
     {Element::uint64, "uint64", 8, 'u'},
+    {Element::bfloat16, "bfloat16", 2, 'f'},
 }};
 
 constexpr const ElementTraits& traits(Element element) {
@@ -73,8 +75,9 @@ constexpr int byte_size(Element element) { return traits(element).bytes; }
 constexpr bool is_float(Element element) { return traits(element).kind == 'f'; }
 constexpr bool is_signed_integer(Element element) { return traits(element).kind == 'i'; }
 constexpr bool is_integer(Element element) { return !is_float(element) && element != Element::boolean; }
-/// float16 is a way to store numbers. Arithmetic on them is done in float32, and rounded.
-constexpr Element working_type(Element element) { return element == Element::float16 ? Element::float32 : element; }
+/// The floats of 16 bits are ways to store numbers. Arithmetic on them is done in float32, and rounded.
+constexpr bool is_half(Element element) { return element == Element::float16 || element == Element::bfloat16; }
+constexpr Element working_type(Element element) { return is_half(element) ? Element::float32 : element; }
 constexpr std::string_view format_as(Element element) { return traits(element).name; }
 
 }  // namespace sylvite

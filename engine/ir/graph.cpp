@@ -9,7 +9,7 @@ namespace sylvite {
 namespace {
 
 // In the order of the enumeration.
-constexpr std::array<OpTraits, 23> op_table{{
+constexpr std::array<OpTraits, 26> op_table{{
     {"argument", 0},
     {"constant", 0},
     {"dims", 0},
@@ -29,6 +29,9 @@ constexpr std::array<OpTraits, 23> op_table{{
     {"read", 0},
     {.name = "write", .operands = 1, .has_effect = true},
     {.name = "check", .operands = 1, .has_effect = true},
+    {.name = "bind", .operands = 1, .has_effect = true},
+    {.name = "push", .operands = 1, .has_effect = true},
+    {.name = "pop", .operands = 0, .has_effect = true},
     {.name = "if", .operands = 1, .regions = 2},
     {.name = "while", .operands = -1, .regions = 1},
     {.name = "repeat", .operands = -1, .regions = 1},
@@ -110,10 +113,11 @@ const Parameter& Graph::parameter(const std::string& name) const {
 }
 
 Node* Graph::append(Node node) {
+  if (nodes_.size() > node_limit) fail<Unsupported>("the graph has more than {} nodes", node_limit);
   node.graph = this;
   node.types = infer_types(node);
   if (node.origin.empty()) node.origin = origin;
-  if (node.op == Op::repeat) symbols_.insert(node.attributes.text);
+  if (coins_name(node.op)) symbols_.insert(node.attributes.text);
   reinsert(&nodes_.emplace_back(std::move(node)));
   return &nodes_.back();
 }

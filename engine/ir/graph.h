@@ -14,6 +14,8 @@
 
 namespace sylvite {
 
+/// How many nodes a graph may be given, those that folding and rewriting replace included.
+inline constexpr size_t node_limit = 2'000'000;
 /// How deeply regions, and formulas in the text form, may nest.
 inline constexpr int nesting_limit = 100;
 
@@ -37,6 +39,9 @@ enum class Op : uint8_t {
   read,
   write,
   check,
+  bind,
+  push,
+  pop,
   if_else,
   while_loop,
   repeat,
@@ -54,6 +59,9 @@ struct OpTraits {
 const OpTraits& traits(Op op);
 std::optional<Op> op_named(std::string_view name);
 inline std::string_view format_as(Op op) { return traits(op).name; }
+
+/// Whether the node's text names a size or a stack, which a copy in the same graph must rename.
+constexpr bool coins_name(Op op) { return op == Op::repeat || op == Op::bind || op == Op::push || op == Op::pop; }
 
 /// Each kind of node reads a few of these and leaves the rest empty.
 struct Attributes {
@@ -154,9 +162,11 @@ class Graph {
   void reinsert(Node* node) { current_->nodes.push_back(node); }
   /// Builds a region from what `build` appends and returns.
   Region region(const std::vector<Type>& arguments, const std::function<Values(const Values&)>& build);
+  /// A new value to add to the arguments of a region.
+  Value argument(Type type);
   /// Makes `region` the current one while `build` runs.
   void within(Region& region, const std::function<void()>& build);
-  /// A name that no input's size and no loop counter has.
+  /// A name that no size, loop counter or stack has.
   std::string fresh_symbol(const std::string& stem);
 
   Region body;
@@ -166,8 +176,6 @@ class Graph {
   std::string origin;  ///< Given to the nodes that are appended next.
 
  private:
-  Value argument(Type type);
-
   std::deque<Node> nodes_;
   std::set<std::string> symbols_;
   Region* current_ = &body;

@@ -220,6 +220,9 @@ std::vector<Type> result_types(const Node& node) {
                 "the value and the parameter");
       return {};
     case Op::check: need_same(node, types_of(node.operands), {truth_value}, "the condition and its type"); return {};
+    case Op::bind: need_same(node, types_of(node.operands), {{Element::int64, {}}}, "the size and its type"); return {};
+    case Op::push: return {};
+    case Op::pop: return {{element_attribute(node), attributes.shape}};
     case Op::if_else:
       need_same(node, types_of(node.operands), {truth_value}, "the condition and its type");
       need_same(node, types_of(node.regions[0].results), types_of(node.regions[1].results), "the branches");
@@ -303,6 +306,8 @@ Shape requirements(const Node& node) {
 
 std::string describe_requirement(const Node& node) {
   const std::string shape = bracketed(node.attributes.shape);
+  if (node.op == Op::bind) return formatted("a size from data is negative, or over the limit of {}", size_limit);
+  if (node.op == Op::pop) return formatted("the stack {} does not hold {}", quote(node.attributes.text), shape);
   if (node.op == Op::gather || node.op == Op::scatter) return "an index points into an empty axis";
   if (node.operands.empty() || node.op == Op::repeat) return formatted("{} has the negative size {}", node.op, shape);
   return formatted("cannot {} {} to {}", node.op, bracketed(node.operands[0].shape()), shape);

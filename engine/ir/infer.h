@@ -12,7 +12,7 @@ void check_type(const Type& type);
 /// Dims that must not be zero for the node to stay within its operands. What cannot be decided when compiling
 /// is tested at run time.
 Shape requirements(const Node& node);
-/// What to say when one of them fails.
+/// What to say when one of them fails, or when a `bind` or a `pop` does.
 std::string describe_requirement(const Node& node);
 
 /// The letters of a contraction such as "mk,kn->mn".

@@ -14,31 +14,35 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "tensors are stored as little-endian bytes");
 
-// float16 has a sign, 5 bits of exponent and 10 of mantissa.
-constexpr uint64_t half_sign = 0x8000;
-constexpr uint64_t half_infinity = 0x7C00;
-constexpr int half_mantissa = 10;
-constexpr int half_least_exponent = -14;
+/// A float of 16 bits: a sign, an exponent and a mantissa.
+struct Half {
+  static constexpr uint64_t sign_bit = 0x8000;
+  explicit Half(Element element) : mantissa(element == Element::float16 ? 10 : 7) {}
 
-double from_half(uint64_t bits) {
-  const uint64_t size = bits & (half_sign - 1);
-  const int steps = std::max(static_cast<int>(size >> half_mantissa) - 1, 0);
-  const double value = std::ldexp(size - (steps << half_mantissa), steps + half_least_exponent - half_mantissa);
-  const double special = size == half_infinity ? infinity : std::numeric_limits<double>::quiet_NaN();
-  return std::copysign(size < half_infinity ? value : special, (bits & half_sign) != 0 ? -1 : 1);
-}
+  [[nodiscard]] double decode(uint64_t bits) const {
+    const uint64_t size = bits & (sign_bit - 1);
+    const int steps = std::max(static_cast<int>(size >> mantissa) - 1, 0);
+    const double value = std::ldexp(size - (steps << mantissa), steps + least_exponent - mantissa);
+    const double special = size == infinite ? infinity : std::numeric_limits<double>::quiet_NaN();
+    return std::copysign(size < infinite ? value : special, (bits & sign_bit) != 0 ? -1 : 1);
+  }
 
-uint64_t to_half(float value) {
-  const uint64_t sign = std::signbit(value) ? half_sign : 0;
-  if (!std::isfinite(value)) return sign | half_infinity | (std::isnan(value) ? 1 << (half_mantissa - 1) : 0);
-  // A mantissa that rounds up carries into the exponent.
-  const int exponent = std::max(std::ilogb(value), half_least_exponent);
-  const auto units = static_cast<uint64_t>(std::nearbyint(std::ldexp(std::abs(value), half_mantissa - exponent)));
-  return sign | std::min(units + ((exponent - half_least_exponent) << half_mantissa), half_infinity);
-}
+  [[nodiscard]] uint64_t encode(float value) const {
+    const uint64_t sign = std::signbit(value) ? sign_bit : 0;
+    if (!std::isfinite(value)) return sign | infinite | (std::isnan(value) ? 1 << (mantissa - 1) : 0);
+    // A mantissa that rounds up carries into the exponent.
+    const int exponent = std::max(std::ilogb(value), least_exponent);
+    const auto units = static_cast<uint64_t>(std::nearbyint(std::ldexp(std::abs(value), mantissa - exponent)));
+    return sign | std::min(units + ((exponent - least_exponent) << mantissa), infinite);
+  }
+
+  int mantissa;
+  int least_exponent = 2 - (1 << (14 - mantissa));
+  uint64_t infinite = sign_bit - (1 << mantissa);
+};
 
 Scalar from_bits(Element element, uint64_t bits) {
-  if (element == Element::float16) return Scalar::real(element, from_half(bits));
+  if (is_half(element)) return Scalar::real(element, Half(element).decode(bits));
   if (element == Element::float32) return Scalar::real(element, std::bit_cast<float>(static_cast<uint32_t>(bits)));
   if (element == Element::float64) return Scalar::real(element, std::bit_cast<double>(bits));
   return Scalar::integer(element, static_cast<int64_t>(bits));
@@ -67,7 +71,7 @@ Scalar Scalar::real(Element element, double value) {
   Scalar result;
   result.element_ = element;
   result.real_ = element == Element::float32 ? static_cast<float>(value) : value;
-  if (element == Element::float16) result.real_ = from_half(to_half(static_cast<float>(value)));
+  if (is_half(element)) result.real_ = Half(element).decode(Half(element).encode(static_cast<float>(value)));
   return result;
 }
 
@@ -110,7 +114,7 @@ double Scalar::as_real() const {
 }
 
 uint64_t Scalar::bits() const {
-  if (element_ == Element::float16) return to_half(static_cast<float>(real_));
+  if (is_half(element_)) return Half(element_).encode(static_cast<float>(real_));
   if (element_ == Element::float32) return std::bit_cast<uint32_t>(static_cast<float>(real_));
   if (element_ == Element::float64) return std::bit_cast<uint64_t>(real_);
   return static_cast<uint64_t>(integer_) & (~uint64_t{0} >> (64 - (8 * byte_size(element_))));

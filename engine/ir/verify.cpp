@@ -24,6 +24,9 @@ class Verifier {
       define(node);
     }
     for (const Value result : region.results) need_visible(result, "a region's result");
+    for (const Node* node : region.nodes) {
+      if (node->op == Op::bind) sizes_.erase(node->attributes.text);
+    }
     for (const Value argument : region.arguments) visible_.erase(argument.node);
     for (const Node* node : region.nodes) visible_.erase(node);
   }
@@ -42,7 +45,21 @@ class Verifier {
   void need_symbols(const Shape& dims, bool may_count) const {
     for (const std::string& name : symbols_of(dims)) {
       if (counters_.contains(name) && !may_count) fail("a size cannot depend on the loop counter {}", quote(name));
-      if (!counters_.contains(name) && !sizes_.contains(name)) fail("no input has the size {}", quote(name));
+      if (!counters_.contains(name) && !sizes_.contains(name)) fail("nothing defines the size {} here", quote(name));
+    }
+  }
+
+  void bind(const std::string& name) {
+    if (!is_identifier(name) || counters_.contains(name) || past_counters_.contains(name) ||
+        !sizes_.insert(name).second || !bound_.insert(name).second) {
+      fail("{} cannot name a new size", quote(name));
+    }
+  }
+
+  void need_one_type(const Node& node) {
+    const Element element = node.op == Op::push ? node.operands[0].element() : node.types[0].element;
+    if (const Element held = stacks_.emplace(node.attributes.text, element).first->second; held != element) {
+      fail("the stack {} holds {}, not {}", quote(node.attributes.text), held, element);
     }
   }
 
@@ -52,13 +69,17 @@ class Verifier {
     need_symbols(attributes.shape, false);
     need_symbols(attributes.starts, node.op == Op::slice);
     need_symbols(attributes.values, true);
+    if (node.op == Op::bind) bind(attributes.text);
+    if (node.op == Op::push || node.op == Op::pop) need_one_type(node);
     const bool counts = node.op == Op::repeat;
     if (counts && (!is_identifier(attributes.text) || sizes_.contains(attributes.text) ||
-                   !counters_.insert(attributes.text).second)) {
+                   bound_.contains(attributes.text) || !counters_.insert(attributes.text).second)) {
       fail("{} cannot name this loop's counter", quote(attributes.text));
     }
     for (const Region& region : node.regions) verify_region(region);
     if (counts) counters_.erase(attributes.text);
+    if (counts) past_counters_.insert(attributes.text);
+    for (const Type& type : node.types) need_symbols(type.shape, false);
     if (const std::vector<Type> types = infer_types(node); types != node.types) {
       fail("a {} node has the types ({}), but its rule gives ({})", node.op, joined(node.types), joined(types));
     }
@@ -67,6 +88,9 @@ class Verifier {
   std::unordered_set<const Node*> visible_;
   std::set<std::string> sizes_;
   std::set<std::string> counters_;
+  std::set<std::string> past_counters_;
+  std::set<std::string> bound_;
+  std::map<std::string, Element> stacks_;
 };
 
 }  // namespace

@@ -18,8 +18,6 @@ Value by_head(Call& call, size_t position, std::string_view heads) {
   return call[position].rank() == 3 ? split_heads(call[position], call.integer(heads)) : call[position];
 }
 
-Value after_past(Value past, Value present) { return past ? concat({past, present}, 2) : present; }
-
 /// Which keys each query may see by their positions, if that is limited.
 Value visible_keys(Call& call, const Dim& queries, const Dim& keys) {
   Graph& graph = call.graph;
@@ -60,6 +58,22 @@ Values import_attention(Call& call) {
   const int64_t stage = call.integer("qk_matmul_output_mode", 0);
   if (stage < 0 || stage >= std::ssize(stages)) fail("there is no qk_matmul_output_mode={}", stage);
   return {call[0].rank() == 3 ? merge_heads(output) : output, keys, values, stages[stage]};
+}
+
+Value import_flexible_attention(Call& call) {
+  const auto change = [&](std::string_view name) -> std::function<Value(Value)> {
+    if (call.attribute(name) == nullptr) return {};
+    return [&call, name](Value x) {
+      const Values results = tensors_of(call.subgraph(name, {x}));
+      if (results.size() != 1) fail("{} must give one tensor", name);
+      return results[0];
+    };
+  };
+  Attention options{.softmax_type = call.element("softmax_precision", working_type(call[0].element())),
+                    .on_scores = change("score_mod"),
+                    .on_weights = change("prob_mod")};
+  if (call.attribute("scale") != nullptr) options.scale = call.real("scale", 1);
+  return attend(call[0], call[1], call[2], options).output;
 }
 
 Value import_rotary_embedding(Call& call) {
@@ -126,6 +140,7 @@ Value import_grouped_matmul(Call& call) {
 Operators attention_operators() {
   return {
       {"Attention", import_attention},
+      {"ai.onnx.preview.FlexAttention", import_flexible_attention},
       {"RotaryEmbedding", import_rotary_embedding},
       {"LinearAttention", import_linear_attention},
       {"CausalConvWithState", import_causal_conv},

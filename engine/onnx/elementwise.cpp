@@ -3,7 +3,6 @@
 
 #include "engine/ir/format.h"
 #include "engine/onnx/operator.h"
-#include "engine/ops/fold.h"
 #include "engine/ops/math.h"
 #include "engine/ops/shape.h"
 #include "engine/ops/transcendental.h"
@@ -87,13 +86,6 @@ Value import_shrink(Call& call) {
   return cast(select(less(x, -limit), x + bias, select(less(limit, x), x - bias, 0)), call[0].element());
 }
 
-Values import_dropout(Call& call) {
-  call.ignore({"ratio", "seed"});
-  if (call.optional(2) && known_dims(call[2]) != Shape{0}) fail<Unsupported>("Sylvite lacks training_mode");
-  const Element mask = call.opset < 10 ? call[0].element() : Element::boolean;
-  return {call[0], full(call.graph, call[0].shape(), Scalar::integer(mask, 1))};
-}
-
 }  // namespace
 
 Operators elementwise_operators() {
@@ -128,7 +120,6 @@ Operators elementwise_operators() {
       {"Acosh", unary(acosh)},
       {"Atanh", unary(atanh)},
       {"IsNaN", unary(is_nan)},
-      {"Identity", [](Call& call) { return call[0]; }},
       {"IsInf", import_is_inf},
       {"Neg", [](Call& call) { return -call[0]; }},
       {"Reciprocal", [](Call& call) { return 1 / call[0]; }},
@@ -151,7 +142,6 @@ Operators elementwise_operators() {
       {"Cast", [](Call& call) { return import_cast(call, element_of_type(call.integer("to"), "the target type")); }},
       {"CastLike", [](Call& call) { return import_cast(call, call[1].element()); }},
       {"BitCast", import_bit_cast},
-      {"Dropout", import_dropout},
 
       {"Add", binary(Function::add)},
       {"Sub", binary(Function::subtract)},
@@ -177,7 +167,7 @@ Operators elementwise_operators() {
       {"Max", [](Call& call) { return fold_inputs(call, Function::maximum); }},
       {"Min", [](Call& call) { return fold_inputs(call, Function::minimum); }},
       {"Sum", [](Call& call) { return fold_inputs(call, Function::add); }},
-      {"Mean", [](Call& call) { return fold_inputs(call, Function::add) / static_cast<double>(call.inputs.size()); }},
+      {"Mean", [](Call& call) { return fold_inputs(call, Function::add) / static_cast<double>(call.data.size()); }},
   };
 }
 

@@ -5,11 +5,10 @@
 #include <utility>
 
 #include "engine/ir/format.h"
+#include "engine/onnx/scope.h"
 
 namespace sylvite::onnx {
 namespace {
-
-constexpr size_t most_nodes = 1'000'000;
 
 /// Fits a copy of a function's body to one call.
 struct Instance {

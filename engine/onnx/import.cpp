@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/ir/format.h"
+#include "engine/onnx/channel.h"
 #include "engine/onnx/functions.h"
 #include "engine/onnx/operator.h"
 
@@ -13,29 +14,6 @@ namespace {
 constexpr int64_t oldest_opset = 7;
 // The operators have been checked against the specification up to here.
 constexpr int64_t newest_opset = 29;
-
-const Operators& operators() {
-  static const Operators all = [] {
-    Operators merged;
-    for (const auto table :
-         {elementwise_operators, shape_operators, network_operators, quantized_operators, recurrent_operators,
-          control_operators, loop_operators, reduction_operators, indexing_operators, normalization_operators,
-          resample_operators, attention_operators, signal_operators, loss_operators}) {
-      merged.merge(table());
-    }
-    return merged;
-  }();
-  return all;
-}
-
-std::string operator_name(const NodeProto& node) {
-  return node.domain.empty() ? node.op_type : node.domain + "." + node.op_type;
-}
-
-/// Many exporters name only a node's outputs.
-std::string label(const NodeProto& node) {
-  return quote(node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name);
-}
 
 using NodesByOperator = std::map<std::string, std::vector<const NodeProto*>>;
 
@@ -48,7 +26,7 @@ void find_missing_operators(const GraphProto& graph, NodesByOperator& missing) {
   }
 }
 
-void check_operators(const ModelProto& model) {
+void check_operators(ModelProto& model) {
   NodesByOperator missing;
   find_missing_operators(model.graph, missing);
   const auto describe = [](const auto& entry) {
@@ -61,6 +39,7 @@ void check_operators(const ModelProto& model) {
     fail<Unsupported>("the model uses {} that Sylvite lacks: {}", counted(missing.size(), "operator"),
                       joined(missing, describe));
   }
+  if (model.opset == 0 && model.has_other_opset) model.opset = newest_opset;
   if (model.opset == 0) fail("the ONNX file names no opset, so it is probably truncated; download or export it again");
   if (model.opset < oldest_opset || model.opset > newest_opset) {
     fail<Unsupported>("the model has opset {}, and Sylvite reads {} to {}; convert it with onnx.version_converter",
@@ -99,58 +78,30 @@ std::vector<DeclaredInput> declared_inputs(const GraphProto& graph) {
   return inputs;
 }
 
-/// The names of one graph. A subgraph also sees those of the graphs around it.
-struct Scope {
-  Graph& graph;
-  int64_t opset;
-  const Scope* outer;
-  std::map<std::string, Value> values{};
-
-  [[nodiscard]] Value look_up(const std::string& name) const {
-    const auto found = values.find(name);
-    if (found == values.end() && outer == nullptr) fail<Unsupported>("nothing before it defines {}", quote(name));
-    if (found == values.end()) return outer->look_up(name);
-    if (!found->second) fail<Unsupported>("{} is an optional output that Sylvite lacks", quote(name));
-    return found->second;
-  }
-
-  void import_node(const NodeProto& node) {
-    Values inputs;
-    for (const std::string& name : node.inputs) inputs.push_back(name.empty() ? Value{} : look_up(name));
-    Call call(graph, opset, node, inputs, [&](const GraphProto& inner, const Values& arguments) {
-      const std::string origin = graph.origin;
-      if (arguments.size() > inner.inputs.size()) fail("its subgraph must take {}", counted(arguments.size(), "input"));
-      Scope scope{graph, opset, this};
-      for (size_t i = 0; i < arguments.size(); ++i) scope.values[inner.inputs[i].name] = arguments[i];
-      Values results = scope.import_graph(inner);
-      graph.origin = origin;
-      return results;
-    });
-    Values results = operators().at(node.op_type).build(call);
-    call.refuse_unread_attributes();
-    results.resize(node.outputs.size());
-    for (size_t i = 0; i < results.size(); ++i) values[node.outputs[i]] = results[i];
-  }
-
-  Values import_graph(const GraphProto& proto) {
-    if (proto.has_sparse_initializer) fail<Unsupported>("Sylvite lacks sparse initializers");
-    for (const TensorProto& tensor : proto.initializers)
-      values.try_emplace(tensor.name, constant(graph, tensor_of(tensor)));
-    for (const NodeProto& node : proto.nodes) {
-      const std::string origin = graph.origin = node.op_type + " " + label(node);
-      try {
-        import_node(node);
-      } catch (const Unsupported& error) {
-        fail<Unsupported>("{}: {}", origin, error.what());
-      } catch (const Error& error) {
-        fail("{}: {}", origin, error.what());
+std::unique_ptr<Graph> import_graph(const ModelProto& model, const Specialization& choices) {
+  auto graph = std::make_unique<Graph>();
+  Import import{*graph, model.opset};
+  Scope scope(import);
+  const std::vector<DeclaredInput> inputs = declared_inputs(model.graph);
+  const Values arguments = declare_inputs(*graph, inputs, choices).values;
+  for (size_t i = 0; i < inputs.size(); ++i) scope.define(inputs[i].name, arguments[i]);
+  try {
+    const Data results = scope.import_graph(model.graph);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const std::string& name = model.graph.outputs[i].name;
+      if (results[i].kind != Datum::Kind::tensor || results[i].bits != 0) {
+        fail<Unsupported>("output {} is {}, which Sylvite has only inside a model", quote(name),
+                          results[i].bits != 0 ? "of a type narrower than a byte" : "a sequence");
       }
+      graph->output(name, results[i].tensor());
     }
-    Values results;
-    for (const ValueInfoProto& output : proto.outputs) results.push_back(look_up(output.name));
-    return results;
+  } catch (const RanksDiffer& error) {
+    import.refuse_unknown(formatted("a branch decides an output's rank ({}), so its condition", error.what()),
+                          {error.condition});
   }
-};
+  graph->origin.clear();
+  return graph;
+}
 
 }  // namespace
 
@@ -159,15 +110,17 @@ std::unique_ptr<Graph> import_model(std::string_view bytes, const Specialization
   ModelProto model = decode_model(bytes, read_external);
   expand_functions(model);
   check_operators(model);
-  auto graph = std::make_unique<Graph>();
-  Scope scope{*graph, model.opset, nullptr};
-  const std::vector<DeclaredInput> inputs = declared_inputs(model.graph);
-  const Values arguments = declare_inputs(*graph, inputs, choices).values;
-  for (size_t i = 0; i < inputs.size(); ++i) scope.values[inputs[i].name] = arguments[i];
-  const Values results = scope.import_graph(model.graph);
-  for (size_t i = 0; i < results.size(); ++i) graph->output(model.graph.outputs[i].name, results[i]);
-  graph->origin.clear();
-  return graph;
+  for (Specialization chosen = choices;;) {
+    try {
+      return import_graph(model, chosen);
+    } catch (const NeedsConstants& error) {
+      const size_t before = chosen.consts.size();
+      for (const std::string& name : error.inputs) {
+        if (choices.at_hand.contains(name)) chosen.consts.emplace(name, choices.at_hand.at(name));
+      }
+      if (chosen.consts.size() == before) throw;
+    }
+  }
 }
 
 std::vector<DeclaredInput> declared_inputs(std::string_view bytes) {
@@ -179,5 +132,7 @@ std::vector<std::string> supported_operators() {
   for (const auto& [name, importer] : operators()) names.push_back(name);
   return names;
 }
+
+std::string limits_of(const std::string& name) { return std::string(operators().at(name).limits); }
 
 }  // namespace sylvite::onnx

@@ -22,5 +22,7 @@ bool is_lfs_pointer(std::string_view start);
 
 /// In alphabetical order.
 std::vector<std::string> supported_operators();
+/// What one of them refuses, in Markdown.
+std::string limits_of(const std::string& name);
 
 }  // namespace sylvite::onnx

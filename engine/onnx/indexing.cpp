@@ -3,6 +3,7 @@
 
 #include "engine/ir/format.h"
 #include "engine/onnx/operator.h"
+#include "engine/ops/attention.h"
 #include "engine/ops/math.h"
 #include "engine/ops/shape.h"
 
@@ -38,14 +39,12 @@ Value import_tensor_scatter(Call& call) {
   const Value places =
       unsqueeze(expect_shape(starts, {cache.size(0)}, "write_indices"), {1}) + iota(call.graph, length);
   const bool wraps = call.choice("mode", {"linear", "circular"}) == 1;
-  const Value rows = rows_along(wraps ? floor_remainder(places, dim_value(call.graph, cache.size(axis))) : places, 1);
-  return move_axis(put(move_axis(cache, axis, 1), rows, move_axis(expect_shape(call[1], shape, "the update"), axis, 1)),
-                   1, axis);
+  return write_cache(cache, axis, wraps ? floor_remainder(places, dim_value(call.graph, cache.size(axis))) : places,
+                     expect_shape(call[1], shape, "the update"));
 }
 
 Value import_one_hot(Call& call) {
-  call.inputs.at(1) = cast(call.known(1), Element::int64);
-  const Dim depth = product(call.sizes(1));
+  const Dim depth = call.size(1);
   const Value indices = cast(call[0], Element::int64);
   const Value counted =
       call.opset < 11 ? indices : select(less(indices, 0), indices + dim_value(call.graph, depth), indices);

@@ -7,6 +7,8 @@
 namespace sylvite::onnx {
 
 Window read_window(Call& call);
+Value import_conv(Call& call);
+Value import_gemm(Call& call);
 /// The weights, which must agree with the attribute kernel_shape.
 Value checked_weights(Call& call, Value weights);
 

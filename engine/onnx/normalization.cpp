@@ -12,12 +12,23 @@ namespace {
 
 constexpr double default_epsilon = 1e-5;
 
-Value import_batch_norm(Call& call) {
-  // Without `spatial` the statistics have more axes, which their shapes already say.
-  call.ignore({"momentum", "spatial"});
-  call.only("training_mode", 0);
-  if (call.output_count() > 1) fail<Unsupported>("Sylvite lacks training_mode, which the extra outputs ask for");
-  return batch_norm(call[0], call[1], call[2], call[3], call[4], call.real("epsilon", default_epsilon));
+Values import_batch_norm(Call& call) {
+  call.ignore({"spatial"});  // Without it the statistics have more axes, which their shapes already say.
+  const double epsilon = call.real("epsilon", default_epsilon);
+  const double momentum = call.real("momentum", 0.9);
+  if (call.opset < 14 ? call.output_count() == 1 : !call.flag("training_mode")) {
+    return {batch_norm(call[0], call[1], call[2], call[3], call[4], epsilon)};
+  }
+  const Value x = cast(call[0], working_type(call[0].element()));
+  Ints axes = axis_range(0, x.rank());
+  std::erase(axes, 1);
+  const Value mean = reduce_mean(x, axes);
+  const Value variance = reduce_mean((x - mean) * (x - mean), axes);
+  const auto running = [&](Value old, Value now) {
+    return old * momentum + cast(flatten_all(now), old.element()) * (1 - momentum);
+  };
+  return {batch_norm(call[0], call[1], call[2], flatten_all(mean), flatten_all(variance), epsilon),
+          running(call[3], mean), running(call[4], variance)};
 }
 
 Values import_layer_norm(Call& call) {
@@ -78,12 +89,13 @@ Value import_local_response_norm(Call& call) {
 
 Operators normalization_operators() {
   return {
-      {"BatchNormalization", import_batch_norm},
-      {"LayerNormalization", import_layer_norm},
+      {"BatchNormalization", {import_batch_norm, "No `saved_mean` or `saved_var`."}},
+      {"LayerNormalization", {import_layer_norm, stashes_float32}},
       {"InstanceNormalization",
        [](Call& call) { return instance_norm(call[0], call[1], call[2], call.real("epsilon", default_epsilon)); }},
-      {"RMSNormalization", import_rms_norm},
-      {"GroupNormalization", import_group_norm},
+      {"RMSNormalization", {import_rms_norm, stashes_float32}},
+      {"SimplifiedLayerNormalization", {import_rms_norm, "onnxruntime's name for `RMSNormalization`."}},
+      {"GroupNormalization", {import_group_norm, stashes_float32}},
       {"MeanVarianceNormalization", import_mean_variance_norm},
       {"LpNormalization", import_lp_norm},
       {"LRN", import_local_response_norm},

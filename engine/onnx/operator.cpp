@@ -1,28 +1,35 @@
 #include "engine/onnx/operator.h"
 
 #include <algorithm>
-#include <unordered_set>
 
+#include "engine/ir/compute.h"
 #include "engine/ir/format.h"
 #include "engine/ops/fold.h"
 
 namespace sylvite::onnx {
 namespace {
 
-/// The names of the model's inputs that a value is computed from.
-std::vector<std::string> inputs_behind(Value value) {
-  std::unordered_set<const Node*> seen;
-  for (Values pending{value}; !pending.empty();) {
-    const Node* node = pending.back().node;
-    pending.pop_back();
-    if (seen.insert(node).second) pending.insert(pending.end(), node->operands.begin(), node->operands.end());
+// No shape or list of lengths in a real model comes near this.
+constexpr int64_t most_entries = 1 << 16;
+
+std::pair<Value, int64_t> trace_entry(Value value, int64_t position) {
+  for (;;) {
+    const bool widens = value.is(Op::map) && value.attributes().function == Function::cast &&
+                        value.element() == Element::int64 && is_integer(value.operand().element());
+    if (value.is(Op::reshape) || widens) {
+      value = value.operand();
+    } else if (value.is(Op::concat) && value.rank() == 1) {
+      auto piece = value.node->operands.begin();
+      for (; position >= piece->size(0).value(); ++piece) position -= piece->size(0).value();
+      value = *piece;
+    } else if (value.is(Op::slice) && value.rank() == 1 && is_fixed(value.attributes().starts) &&
+               is_fixed(value.operand().shape())) {
+      position = value.attributes().starts[0].value() + (position * value.attributes().steps[0]);
+      value = value.operand();
+    } else {
+      return {value, position};
+    }
   }
-  std::vector<std::string> names;
-  const Graph& graph = value.graph();
-  for (size_t i = 0; i < graph.input_names.size(); ++i) {
-    if (seen.contains(graph.body.arguments[i].node)) names.push_back(graph.input_names[i]);
-  }
-  return names;
 }
 
 template <typename T>
@@ -35,40 +42,48 @@ const T& only_item(const std::vector<T>& items, std::string_view name, std::stri
 
 Value Call::operator[](size_t position) const {
   if (!optional(position)) fail("input {} is missing", position);
-  return inputs[position];
+  return optional(position);
 }
 
-const Values& Call::variadic() const {
-  for (size_t i = 0; i < std::max<size_t>(inputs.size(), 1); ++i) (*this)[i];
-  return inputs;
+Values Call::variadic() const {
+  Values values;
+  for (size_t i = 0; i < std::max<size_t>(data.size(), 1); ++i) values.push_back((*this)[i]);
+  return values;
 }
 
 Value Call::known(size_t position) const {
   const Value value = (*this)[position];
-  if (value.is(Op::constant) || value.is(Op::dims)) return value;
-  const auto option = [](const std::string& name) { return "--const " + name + "=..."; };
-  const std::string options = joined(inputs_behind(value), option, " ");
-  fail<Unsupported>("{} decides a shape, but is not known when compiling; give {}", quote(node_.inputs[position]),
-                    options.empty() ? "the input sizes with --shape or --dim" : options);
+  if (!value.is(Op::constant) && !value.is(Op::dims))
+    scope.import.refuse_unknown(quote(node.inputs[position]), {value});
+  return value;
 }
 
-Shape Call::sizes(size_t position) const {
-  const std::optional<Shape> values = known_dims(known(position));
-  if (!values) fail("input {} holds sizes, so it cannot be {}", position, inputs[position].element());
-  return *values;
+std::vector<std::pair<Value, int64_t>> Call::entries(size_t position) const {
+  const Value value = (*this)[position];
+  const int64_t count = product(value.shape()).value();
+  if (count > most_entries) fail<Unsupported>("input {} lists more than {} sizes", position, most_entries);
+  std::vector<std::pair<Value, int64_t>> traced(count);
+  for (int64_t i = 0; i < count; ++i) traced[i] = trace_entry(value, i);
+  return traced;
 }
 
-std::vector<double> Call::reals(size_t position) const {
-  const Tensor* numbers = constant_of(known(position));
-  if (numbers == nullptr) fail("input {} must hold constant floats", position);
-  std::vector<double> values(numbers->size());
-  for (int64_t i = 0; i < numbers->size(); ++i) values[i] = numbers->at(i).as_real();
-  return values;
+Shape Call::dims_from(size_t position, bool is_signed) const {
+  Shape dims;
+  for (const auto& [source, index] : entries(position)) {
+    if (const Tensor* const numbers = constant_of(source)) {
+      dims.emplace_back(elementary::cast(numbers->at(index), Element::int64).as_integer());
+    } else if (source.is(Op::dims) && scope.import.can_be_size(source.attributes().values[index])) {
+      dims.push_back(source.attributes().values[index]);
+    } else {
+      dims.push_back(scope.size_from(source, index, is_signed));
+    }
+  }
+  return dims;
 }
 
 const AttributeProto* Call::attribute(std::string_view name) {
-  const auto found = std::ranges::find(node_.attributes, name, &AttributeProto::name);
-  if (found == node_.attributes.end()) return nullptr;
+  const auto found = std::ranges::find(node.attributes, name, &AttributeProto::name);
+  if (found == node.attributes.end()) return nullptr;
   read_.insert(found->name);
   return &*found;
 }
@@ -103,7 +118,7 @@ Shape Call::dims(std::string_view name) {
 }
 
 std::optional<Shape> Call::list(std::string_view name, size_t position, int64_t since) {
-  if (opset >= since) return optional(position) ? std::optional(sizes(position)) : std::nullopt;
+  if (opset >= since) return optional(position) ? std::optional(offsets(position)) : std::nullopt;
   return attribute(name) != nullptr ? std::optional(dims(name)) : std::nullopt;
 }
 
@@ -113,15 +128,26 @@ Shape Call::required_list(std::string_view name, size_t position, int64_t since)
   return *given;
 }
 
+Ints Call::axes_or_all(Value x) {
+  return attribute("axes") != nullptr ? resolve_axes(x, integers("axes")) : axis_range(0, x.rank());
+}
+
 Element Call::element(std::string_view name, Element absent) {
   const int64_t data_type = integer(name, 0);
   return data_type == 0 ? absent : element_of_type(data_type, name);
 }
 
-Values Call::subgraph(std::string_view name, const Values& arguments) {
+Data Call::subgraph(std::string_view name, const Data& arguments) {
   const AttributeProto* given = attribute(name);
   if (given == nullptr || !given->graph) fail<Unsupported>("the attribute {} is missing", name);
-  return import_graph_(*given->graph, arguments);
+  const std::vector<ValueInfoProto>& inputs = given->graph->inputs;
+  if (arguments.size() > inputs.size()) fail("its subgraph must take {}", counted(arguments.size(), "input"));
+  const std::string origin = graph.origin;
+  Scope inner(scope.import, &scope);
+  for (size_t i = 0; i < arguments.size(); ++i) inner.define(inputs[i].name, arguments[i]);
+  Data results = inner.import_graph(*given->graph);
+  graph.origin = origin;
+  return results;
 }
 
 void Call::only(std::string_view name, int64_t value) {
@@ -133,9 +159,30 @@ void Call::ignore(const std::vector<std::string_view>& names) {
 }
 
 void Call::refuse_unread_attributes() const {
-  for (const AttributeProto& given : node_.attributes) {
+  for (const AttributeProto& given : node.attributes) {
     if (!read_.contains(given.name)) fail<Unsupported>("Sylvite lacks the attribute {}", quote(given.name));
   }
+}
+
+void Call::refuse_inputs(size_t first, size_t end) const {
+  for (size_t i = first; i < std::min(end, data.size()); ++i) {
+    if (optional(i)) fail<Unsupported>("Sylvite lacks its input {}, {}", i, quote(node.inputs[i]));
+  }
+}
+
+const Operators& operators() {
+  static const Operators all = [] {
+    Operators merged;
+    for (const auto table :
+         {elementwise_operators, shape_operators, network_operators, quantized_operators, recurrent_operators,
+          control_operators, sequence_operators, select_operators, random_operators, reduction_operators,
+          indexing_operators, normalization_operators, resample_operators, attention_operators, signal_operators,
+          loss_operators, fused_operators, fused_attention_operators}) {
+      merged.merge(table());
+    }
+    return merged;
+  }();
+  return all;
 }
 
 }  // namespace sylvite::onnx

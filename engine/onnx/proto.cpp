@@ -5,6 +5,8 @@
 
 #include "engine/ir/format.h"
 #include "engine/ir/text.h"
+#include "engine/ops/linear.h"
+#include "engine/ops/shape.h"
 
 namespace sylvite::onnx {
 namespace {
@@ -98,9 +100,9 @@ struct TensorData {
     const int64_t size = checked_size(element, shape);
     if (is_external) return load_external(element, size * byte_size(element), read_external);
     if (raw) return Tensor::copy_of(element, shape, std::as_bytes(std::span(*raw)));
-    // The integers hold float16 as its bits.
-    const bool has_reals = is_float(element) && element != Element::float16;
-    const Element stored = element == Element::float16 ? Element::uint16 : element;
+    // The integers hold floats of 16 bits as their bits.
+    const bool has_reals = is_float(element) && !is_half(element);
+    const Element stored = is_half(element) ? Element::uint16 : element;
     if (const auto given = has_reals ? std::ssize(reals) : std::ssize(integers); given != size) {
       fail("the shape {} has {} elements, but {} were given", bracketed(shape), size, given);
     }
@@ -153,6 +155,11 @@ struct Decoder {
     });
     try {
       if (const auto element = known_element(proto.data_type)) proto.tensor = data.load(*element, read_external);
+      if (const auto narrow = narrow_type(proto.data_type)) {
+        proto.shape = data.shape;
+        data.shape = {ceil_divide(checked_size(Element::uint8, proto.shape) * narrow->bits, 8).value()};
+        proto.tensor = data.load(Element::uint8, read_external);
+      }
     } catch (const Error& error) {
       fail("tensor {}: {}", quote(proto.name), error.what());
     }
@@ -160,7 +167,10 @@ struct Decoder {
   }
 
   static ValueInfoProto value_info(std::string_view message) {
-    const auto tensor_type = submessage(submessage(message, 2), 1);
+    // An optional input is taken as one that is present.
+    const auto type = submessage(message, 2);
+    const auto optional = submessage(type, 9);
+    const auto tensor_type = submessage(optional ? submessage(optional, 1) : type, 1);
     ValueInfoProto info{text_field(message, 1), integer_field(tensor_type.value_or(""), 1, 0), std::nullopt};
     if (const auto shape = submessage(tensor_type, 2)) {
       auto& sizes = info.shape.emplace();
@@ -279,6 +289,7 @@ ModelProto decode_model(std::string_view bytes, const ReadExternal& read_externa
       const std::string_view opset = field.bytes();
       const std::string domain = text_field(opset, 1);
       if (domain.empty() || domain == "ai.onnx") model.opset = integer_field(opset, 2, 0);
+      model.has_other_opset |= !domain.empty();
     });
     if (!graph) throw Error(starts_like_onnx ? truncated : not_onnx);
     model.graph = Decoder{read_external}.graph(*graph, 0);
@@ -296,7 +307,7 @@ Element element_of_type(int64_t data_type, std::string_view role) {
                                                     {8, "string"},
                                                     {14, "complex64"},
                                                     {15, "complex128"},
-                                                    {16, "bfloat16"},
+
                                                     {17, "float8"},
                                                     {18, "float8"},
                                                     {19, "float8"},
@@ -308,9 +319,23 @@ Element element_of_type(int64_t data_type, std::string_view role) {
                     found != names.end() ? found->second : formatted("of ONNX data type {}", data_type));
 }
 
-const Tensor& tensor_of(const TensorProto& proto) {
-  element_of_type(proto.data_type, "tensor " + quote(proto.name));
-  return proto.tensor;
+std::optional<NarrowType> narrow_type(int64_t data_type) {
+  static const std::map<int64_t, NarrowType> types{
+      {21, {4, false}}, {22, {4, true}}, {25, {2, false}}, {26, {2, true}}};
+  return types.contains(data_type) ? std::optional(types.at(data_type)) : std::nullopt;
+}
+
+Datum constant_from(Graph& graph, const TensorProto& proto) {
+  const std::optional<NarrowType> type = narrow_type(proto.data_type);
+  if (!type) {
+    element_of_type(proto.data_type, "tensor " + quote(proto.name));
+    return constant(graph, proto.tensor);
+  }
+  const Shape shape(proto.shape.begin(), proto.shape.end());
+  const Value all = unpack_bits(constant(graph, proto.tensor), type->bits, type->is_signed);
+  Datum datum = reshape(narrow(all, 0, 0, product(shape)), shape);
+  datum.bits = type->bits;
+  return datum;
 }
 
 }  // namespace sylvite::onnx

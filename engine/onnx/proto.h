@@ -1,6 +1,7 @@
 // The parts of an ONNX file that the importer reads. Field numbers are those of onnx.proto.
 #pragma once
 
+#include "engine/onnx/datum.h"
 #include "engine/onnx/import.h"
 
 namespace sylvite::onnx {
@@ -9,6 +10,7 @@ struct TensorProto {
   std::string name;
   int64_t data_type = 0;
   Tensor tensor;  ///< Not defined if Sylvite lacks the data type.
+  Ints shape;     ///< For a narrow type, the tensor is a vector of packed bytes.
 };
 
 struct NodeProto;
@@ -60,6 +62,7 @@ struct FunctionProto {
 
 struct ModelProto {
   int64_t opset = 0;
+  bool has_other_opset = false;
   GraphProto graph;
   std::vector<FunctionProto> functions;
 };
@@ -69,6 +72,13 @@ ModelProto decode_model(std::string_view bytes, const ReadExternal& read_externa
 
 /// An error that names the data type if Sylvite lacks it.
 Element element_of_type(int64_t data_type, std::string_view role);
-const Tensor& tensor_of(const TensorProto& proto);
+Datum constant_from(Graph& graph, const TensorProto& proto);
+
+/// The integer types of fewer than 8 bits.
+struct NarrowType {
+  int bits;
+  bool is_signed;
+};
+std::optional<NarrowType> narrow_type(int64_t data_type);
 
 }  // namespace sylvite::onnx

@@ -26,13 +26,22 @@ Value spread(Call& call, Value given) {
                 x.size(axis));
 }
 
-Value import_quantize(Call& call) {
+Datum import_quantize(Call& call) {
   call.ignore({"saturate"});  // It concerns float8 alone.
   const Value scale = spread(call, call[1]);
   const Element precision = call.element("precision", is_float(scale.element()) ? scale.element() : Element::float32);
-  const Element element = call.element("output_dtype", Element::uint8);
-  return quantize(call[0], cast(scale, precision),
-                  call.optional(2) ? spread(call, call.optional(2)) : zeros(call.graph, {element, {}}));
+  const std::optional<NarrowType> narrow = narrow_type(call.integer("output_dtype", 0));
+  const Element element = !narrow             ? call.element("output_dtype", Element::uint8)
+                          : narrow->is_signed ? Element::int8
+                                              : Element::uint8;
+  const Value zero = call.optional(2) ? spread(call, call[2]) : zeros(call.graph, {element, {}});
+  const Value codes = quantize(call[0], cast(scale, precision), zero);
+  const int bits = narrow ? narrow->bits : call.optional(2) ? call.data[2].bits : 0;
+  if (bits == 0) return codes;
+  const int lowest = is_signed_integer(codes.element()) ? -(1 << (bits - 1)) : 0;
+  Datum result = clip(codes, lowest, lowest + (1 << bits) - 1);
+  result.bits = bits;
+  return result;
 }
 
 Value import_dequantize(Call& call) {

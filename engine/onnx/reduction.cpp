@@ -65,7 +65,7 @@ Importer position_of(Function function) {
 
 Importer running(Function function) {
   return [=](Call& call) {
-    const int64_t axis = product(call.sizes(1)).value();
+    const int64_t axis = call.offset(1).value();
     const Ints flipped = call.flag("reverse") ? Ints{axis} : Ints{};
     return flip(cumulative(function, flip(call[0], flipped), axis, call.flag("exclusive")), flipped);
   };
@@ -73,7 +73,7 @@ Importer running(Function function) {
 
 Values import_top(Call& call) {
   call.ignore({"sorted"});  // Without it any order is right.
-  const Dim count = product(call.required_list("k", 1, 10));
+  const Dim count = call.opset < 10 ? call.integer("k") : call.size(1);
   return top(call[0], call.integer("axis", -1), count, call.flag("largest", true));
 }
 

@@ -2,18 +2,18 @@
 #include "engine/ops/shape.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/ir/format.h"
 #include "engine/onnx/operator.h"
 #include "engine/ops/fold.h"
+#include "engine/ops/math.h"
 
 namespace sylvite::onnx {
 namespace {
 
-Value import_constant(Call& call) {
+Datum import_constant(Call& call) {
   if (const AttributeProto* value = call.attribute("value"); value != nullptr && value->tensor) {
-    return constant(call.graph, tensor_of(*value->tensor));
+    return constant_from(call.graph, *value->tensor);
   }
   for (const std::string_view name : {"value_float", "value_floats", "value_int", "value_ints"}) {
     const AttributeProto* value = call.attribute(name);
@@ -31,20 +31,38 @@ Value import_constant(Call& call) {
 
 Value import_constant_of_shape(Call& call) {
   const AttributeProto* value = call.attribute("value");
-  const Tensor fill = value != nullptr && value->tensor ? tensor_of(*value->tensor) : Tensor(Element::float32, {});
-  return broadcast(reshape(constant(call.graph, fill), {}), call.sizes(0));
+  const Value fill =
+      value != nullptr && value->tensor ? constant_from(call.graph, *value->tensor).tensor() : zeros(call.graph, {});
+  return broadcast(reshape(fill, {}), call.sizes(0));
 }
 
 Value import_shape(Call& call) {
   return slice_range(shape_of(call[0]), 0, call.integer("start", 0), call.integer("end", size_limit), 1);
 }
 
+/// A size from data may turn out to be 0 or -1, which are resolved before it is bound.
 Value import_reshape(Call& call) {
   const Value x = call[0];
-  Shape shape = call.sizes(1);
   const bool zero_copies = !call.flag("allowzero");
-  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-    if (zero_copies && shape[axis] == 0) shape[axis] = x.size(axis);
+  Values sizes;
+  for (const auto& [source, index] : call.entries(1)) {
+    const Value size = cast(element_at(flatten_all(source), 0, index), Element::int64);
+    const bool may_copy = zero_copies && std::ssize(sizes) < x.rank() && !size.is(Op::dims);
+    sizes.push_back(may_copy ? select(equal(size, 0), dim_value(call.graph, x.size(std::ssize(sizes))), size) : size);
+  }
+  const auto known = [&](Value size) {
+    const std::optional<Shape> dims = known_dims(size);
+    return dims && call.scope.import.can_be_size(dims->front()) ? std::optional(dims->front()) : std::nullopt;
+  };
+  const bool states_rest = std::ranges::count(sizes, Dim(-1), known) > 0;
+  Value rest;
+  Shape shape;
+  for (const Value size : sizes) {
+    if (!known(size) && !states_rest && !rest) {
+      rest = dim_value(call.graph, product(x.shape())) / -reshape(reduce(Function::multiply, stack(sizes, 0), {0}), {});
+    }
+    shape.push_back(known(size) ? known(size).value()
+                                : call.scope.size_from(rest ? select(equal(size, -1), rest, size) : size, 0, false));
   }
   return reshape_with_rest(x, shape);
 }
@@ -67,7 +85,7 @@ Value import_transpose(Call& call) {
 
 Values import_split(Call& call) {
   const int64_t axis = call.integer("axis", 0);
-  Shape sizes = call.list("split", 1, 13).value_or(Shape{});
+  Shape sizes = call.opset < 13 ? call.dims("split") : call.optional(1) ? call.sizes(1) : Shape{};
   call.only("num_outputs", static_cast<int64_t>(call.output_count()));
   if (sizes.empty()) {
     // From opset 18 the last piece may be smaller.
@@ -81,24 +99,32 @@ Values import_split(Call& call) {
   return split(call[0], axis, sizes);
 }
 
+/// Gives a size's long formula a name, so that it does not grow with each node that follows.
+Value with_plain_size(Value x, int64_t axis) {
+  return narrow(x, axis, 0, bind_size(dim_value(x.graph(), x.size(axis))));
+}
+
 Value import_slice(Call& call) {
   Value x = call[0];
   const Shape starts = call.required_list("starts", 1, 10);
   const Shape ends = call.required_list("ends", 2, 10);
   const std::optional<Shape> named = call.list("axes", 3, 10);
   const Ints axes = named ? fixed_sizes(*named) : axis_range(0, std::ssize(starts));
-  const Ints steps = call.optional(4) ? fixed_sizes(call.sizes(4)) : Ints(starts.size(), 1);
+  const Ints steps = call.optional(4) ? fixed_sizes(call.offsets(4)) : Ints(starts.size(), 1);
   if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size()) {
     fail("starts, ends, axes and steps differ in length");
   }
-  for (size_t i = 0; i < starts.size(); ++i) x = slice_range(x, axes[i], starts[i], ends[i], steps[i]);
+  for (size_t i = 0; i < starts.size(); ++i) {
+    x = slice_range(x, axes[i], starts[i], ends[i], steps[i]);
+    if (call.scope.import.comes_from_data({starts[i], ends[i]})) x = with_plain_size(x, axes[i]);
+  }
   return x;
 }
 
 Value import_pad(Call& call) {
   const Value x = call[0];
   const Shape pads = call.required_list("pads", 1, 11);
-  const Ints axes = call.optional(3) ? resolve_axes(x, fixed_sizes(call.sizes(3))) : axis_range(0, x.rank());
+  const Ints axes = call.optional(3) ? resolve_axes(x, fixed_sizes(call.offsets(3))) : axis_range(0, x.rank());
   if (pads.size() != 2 * axes.size()) fail("the pads {} do not fit {} axes", bracketed(pads), axes.size());
   Shape before(x.rank(), 0);
   Shape after(x.rank(), 0);
@@ -115,19 +141,17 @@ Value import_pad(Call& call) {
 Value import_range(Call& call) {
   call.only("stash_type", static_cast<int64_t>(Element::float32));
   const Element element = call[0].element();
-  for (Value& input : call.inputs) input = input ? cast(input, working_type(element)) : input;
-  const Value start = reshape(call[0], {});
-  const Value delta = reshape(call[2], {});
+  const auto number = [&](size_t position) { return cast(reshape(call[position], {}), working_type(element)); };
+  const Value start = number(0);
+  const Value delta = number(2);
+  check(logical_not(equal(delta, 0)), "a range cannot take the step 0");
+  const auto is_known = [](Value x) { return known_dims(x).has_value(); };
   Dim count;
-  if (is_float(start.element())) {
-    const Value steps = reshape((call.known(1) - call.known(0)) / call.known(2), {});
-    const double rounded = std::ceil(steps.attributes().tensor.at(0).as_real());
-    if (!(rounded <= size_limit)) fail("the range is too long");
-    count = static_cast<int64_t>(std::max(rounded, 0.0));
+  if (is_known(start) && is_known(number(1)) && is_known(delta)) {
+    count = maximum(-floor_divide(call.offset(0) - call.offset(1), call.offset(2)), 0);
   } else {
-    const Dim distance = product(call.sizes(1)) - product(call.sizes(0));
-    if (product(call.sizes(2)) == 0) fail("a range cannot take the step 0");
-    count = maximum(-floor_divide(-distance, product(call.sizes(2))), 0);
+    const Value distance = number(1) - start;
+    count = bind_size(maximum(is_float(element) ? ceil(distance / delta) : -floor_divide(-distance, delta), 0));
   }
   return cast(start + cast(iota(call.graph, count), start.element()) * delta, element);
 }
@@ -136,9 +160,9 @@ Value import_range(Call& call) {
 
 Operators shape_operators() {
   return {
-      {"Constant", import_constant},
+      {"Constant", {import_constant, "No strings or sparse values."}},
       {"ConstantOfShape", import_constant_of_shape},
-      {"Range", import_range},
+      {"Range", {import_range, stashes_float32}},
       {"Shape", import_shape},
       {"Size", [](Call& call) { return dim_value(call.graph, product(call[0].shape())); }},
       {"Reshape", import_reshape},

@@ -38,23 +38,19 @@ Value inverse_of_half(Value x, const Dim& length) {
 }
 
 Value import_dft(Call& call) {
-  const int64_t axis = call.opset < 20    ? call.integer("axis", 1)
-                       : call.optional(2) ? product(call.sizes(2)).value()
-                                          : -2;
+  const int64_t axis = call.opset < 20 ? call.integer("axis", 1) : call.optional(2) ? call.offset(2).value() : -2;
   const Value x = move_axis(call[0], axis, -2);
   const bool inverse = call.flag("inverse");
   const bool one_sided = call.flag("onesided");
-  const Dim length = call.optional(1)       ? product(call.sizes(1))
-                     : inverse && one_sided ? 2 * (x.size(-2) - 1)
-                                            : x.size(-2);
+  const Dim length = call.optional(1) ? call.size(1) : inverse && one_sided ? 2 * (x.size(-2) - 1) : x.size(-2);
   return move_axis(inverse && one_sided ? inverse_of_half(x, length) : transform(x, length, one_sided, inverse), -2,
                    axis);
 }
 
 Value import_stft(Call& call) {
   const Value x = call[0].rank() == 2 ? unsqueeze(call[0], {-1}) : call[0];
-  const int64_t step = product(call.sizes(1)).value();
-  const Dim length = call.optional(3) ? product(call.sizes(3)) : call.optional(2) ? call[2].size(0) : x.size(1);
+  const int64_t step = call.size(1).value();
+  const Dim length = call.optional(3) ? call.size(3) : call.optional(2) ? call[2].size(0) : x.size(1);
   const Value frames = unfold(x, {1}, {floor_divide(x.size(1) - length, step) + 1}, {length}, {step}, {1});
   const Value shaped = call.optional(2) ? frames * expect_shape(call[2], {length}, "the window") : frames;
   return transform(swap_axes(shaped, -1, -2), length, call.flag("onesided", true), false);
@@ -62,7 +58,7 @@ Value import_stft(Call& call) {
 
 /// A sum of cosines, of 0, 1, ... turns over the window.
 Value cosine_window(Call& call, const std::vector<double>& factors) {
-  const Dim size = product(call.sizes(0));
+  const Dim size = call.size(0);
   const Value period = dim_value(call.graph, call.flag("periodic", true) ? size : size - 1, Element::float64);
   const Value angles = cast(iota(call.graph, size), Element::float64) * (2 * std::numbers::pi) / period;
   Value sum = scalar_like(angles, 0);
@@ -79,15 +75,14 @@ Value import_hamming_window(Call& call) {
 /// Triangles whose corners are evenly spaced in log(1 + hertz / 700), and rounded down to whole bins.
 Value import_mel_weights(Call& call) {
   constexpr double knee = 700;
-  const Dim bands = product(call.sizes(0));
+  const Dim bands = call.size(0);
   const auto real = [&](size_t position) { return cast(reshape(call[position], {}), Element::float64); };
   const Value low = log1p(real(3) / knee);
   const Value step = (log1p(real(4) / knee) - low) / (real(0) + 2);
   const Value hertz = expm1(cast(iota(call.graph, bands + 2), Element::float64) * step + low) * knee;
   const Value corners = floor((real(1) + 1) * hertz / real(2));
   const Value peak = narrow(corners, 0, 1, bands);
-  const Value bins =
-      unsqueeze(cast(iota(call.graph, floor_divide(product(call.sizes(1)), 2) + 1), Element::float64), {1});
+  const Value bins = unsqueeze(cast(iota(call.graph, floor_divide(call.size(1), 2) + 1), Element::float64), {1});
   const Value foot = select(less(bins, peak), narrow(corners, 0, 0, bands), narrow(corners, 0, 2, bands));
   const Value weights = select(equal(bins, peak), 1, maximum(1 - abs(bins - peak) / abs(foot - peak), 0));
   return cast(weights, call.element("output_datatype", Element::float32));

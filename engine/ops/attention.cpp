@@ -2,6 +2,7 @@
 
 #include "engine/ir/format.h"
 #include "engine/ops/control.h"
+#include "engine/ops/indexing.h"
 #include "engine/ops/linear.h"
 #include "engine/ops/math.h"
 #include "engine/ops/shape.h"
@@ -28,6 +29,10 @@ Value split_heads(Value x, int64_t heads) {
 
 Value merge_heads(Value x) { return regroup(swap_axes(x, 1, 2), 2, 2, {x.size(1) * x.size(3)}); }
 
+Value write_cache(Value cache, int64_t axis, Value positions, Value update) {
+  return move_axis(put(move_axis(cache, axis, 1), rows_along(positions, 1), move_axis(update, axis, 1)), 1, axis);
+}
+
 Attended attend(Value queries, Value keys, Value values, const Attention& options) {
   if (queries.rank() != 4 || keys.rank() != 4 || values.rank() != 4) {
     fail("attention does not take {}", joined(types_of({queries, keys, values})));
@@ -39,7 +44,12 @@ Attended attend(Value queries, Value keys, Value values, const Attention& option
       options.scale ? products * *options.scale : products / sqrt(dim_value(keys.graph(), keys.size(3), wide));
   const Value capped = options.cap > 0 ? tanh(scores / options.cap) * options.cap : scores;
   const Value biased = options.bias ? capped + broadcast(cast(options.bias, wide), scores.shape()) : capped;
-  Value weights = cast(softmax(cast(biased, working_type(options.softmax_type.value_or(wide))), {-1}), wide);
+  const Element stated = options.softmax_type.value_or(wide);
+  const auto changed = [&](const std::function<Value(Value)>& change, Value x) {
+    return change ? expect_shape(change(cast(x, stated)), x.shape(), "the changed scores") : x;
+  };
+  const Value plain = softmax(cast(changed(options.on_scores, biased), working_type(stated)), {-1});
+  Value weights = cast(changed(options.on_weights, plain), wide);
   if (options.bias) weights = select(equal(reduce_max(options.bias, {-1}), -infinity), 0, weights);
   return {cast(shared_matmul(weights, cast(values, wide)), element),
           {cast(scores, element), cast(capped, element), cast(biased, element), cast(weights, element)}};

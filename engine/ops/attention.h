@@ -9,11 +9,18 @@ namespace sylvite {
 Value split_heads(Value x, int64_t heads);
 Value merge_heads(Value x);
 
+/// `past` is optional.
+inline Value after_past(Value past, Value present) { return past ? concat({past, present}, 2) : present; }
+/// Writes `update` into a cache whose first axis is the batch, at [batch, length] `positions` along another axis.
+Value write_cache(Value cache, int64_t axis, Value positions, Value update);
+
 struct Attention {
   Value bias{};                   ///< Optional, and added to the scores. Minus infinity hides a key.
   std::optional<double> scale{};  ///< By default, 1 / sqrt(width).
   double cap = 0;                 ///< If positive, tanh bounds the scores by it.
   std::optional<Element> softmax_type{};
+  std::function<Value(Value)> on_scores{};   ///< Optional changes, before the softmax...
+  std::function<Value(Value)> on_weights{};  ///< ...and after it.
 };
 
 struct Attended {

@@ -159,6 +159,21 @@ void write(const std::string& parameter, Value value) {
   value.graph().append({Op::write, {value}, {.text = parameter}});
 }
 
+Dim bind_size(Value count) {
+  const Value number = cast(reshape(count, {}), Element::int64);
+  if (const Tensor* known = constant_of(number)) return known->at(0).as_integer();
+  const std::string name = count.graph().fresh_symbol("count");
+  count.graph().append({Op::bind, {number}, {.text = name}});
+  return Dim::symbol(name);
+}
+
+void push(const std::string& stack, Value x) { x.graph().append({Op::push, {x}, {.text = stack}}); }
+
+Value pop(Graph& graph, const std::string& stack, const Type& type) {
+  return graph.append({.op = Op::pop, .attributes = {.element = type.element, .shape = type.shape, .text = stack}})
+      ->result();
+}
+
 void check(Value condition, const std::string& message) {
   if (const Tensor* known = constant_of(condition); known != nullptr && known->size() == 1) {
     if (known->at(0).as_integer() == 0) throw Error(message);

@@ -78,6 +78,12 @@ Value scatter(Value data, Value indices, Value updates, Function function = Func
 
 Value read(Graph& graph, const std::string& parameter);
 void write(const std::string& parameter, Value value);
+/// An integer that is known only when running, as a size. It lasts to the end of the current region.
+Dim bind_size(Value count);
+/// A stack holds elements for one call. It takes values of any size out of a region, or from one trip to the next.
+void push(const std::string& stack, Value x);
+/// Takes the last elements off a stack.
+Value pop(Graph& graph, const std::string& stack, const Type& type);
 /// Ends the call with `message` unless the condition holds; an error now if it never can.
 void check(Value condition, const std::string& message);
 void check(Graph& graph, const Dim& condition, const std::string& message);

@@ -179,7 +179,9 @@ std::optional<Scalar> uniform_value(Value value) {
 }
 
 std::optional<Value> fold(const Node& node) {
-  if (node.op == Op::constant || node.op == Op::read || node.types.size() != 1 || !node.regions.empty()) return {};
+  if (node.op == Op::constant || node.op == Op::read || node.op == Op::pop || node.types.size() != 1 ||
+      !node.regions.empty())
+    return {};
   if (changes_nothing(node)) return node.operands[0];
   const std::optional<Value> folded = fold_numbers(node);
   return folded ? folded : fold_sizes(node);

@@ -21,10 +21,6 @@ Value checked_along(Value indices, const Dim& size) {
                          formatted("an axis of size {}", size));
 }
 
-Value positions_of(Value like, int64_t axis) {
-  return along_axis(cast(iota(like.graph(), like.size(axis)), like.element()), like, axis);
-}
-
 /// Reads the first axes of `data` at one position for each. The positions broadcast.
 Value gather_at(Value data, const Values& positions) {
   Value flat = scalar_like(positions.at(0), 0);
@@ -35,11 +31,12 @@ Value gather_at(Value data, const Values& positions) {
   return gather(regroup(data, 0, std::ssize(positions), {product(indexed)}), flat, 0);
 }
 
-Values positions_along(Value indices, int64_t axis) {
+Values coordinates_of(Value indices, int64_t axis) {
   axis = indices.axis(axis);
   Values positions;
   for (int64_t each = 0; each < indices.rank(); ++each) {
-    positions.push_back(each == axis ? indices : broadcast(positions_of(indices, each), indices.shape()));
+    positions.push_back(each == axis ? indices
+                                     : broadcast(positions_along(indices, each, indices.element()), indices.shape()));
   }
   return positions;
 }
@@ -79,16 +76,16 @@ Value take_rows(Value data, Value indices, int64_t batch_axes) {
   for (int64_t axis = 0; axis < batch_axes; ++axis) {
     check(data.graph(), is_equal(data.size(axis), indices.size(axis)),
           "the data and the indices differ in a batch size");
-    positions.push_back(positions_of(element_at(indices, -1, 0), axis));
+    positions.push_back(positions_along(element_at(indices, -1, 0), axis, indices.element()));
   }
   for (int64_t i = 0; i < depth; ++i)
     positions.push_back(checked_along(element_at(indices, -1, i), data.size(batch_axes + i)));
   return gather_at(data, positions);
 }
 
-Value rows_along(Value indices, int64_t axis) { return stack(positions_along(indices, axis), -1); }
+Value rows_along(Value indices, int64_t axis) { return stack(coordinates_of(indices, axis), -1); }
 
-Value gather_along(Value data, Value indices, int64_t axis) { return gather_at(data, positions_along(indices, axis)); }
+Value gather_along(Value data, Value indices, int64_t axis) { return gather_at(data, coordinates_of(indices, axis)); }
 
 Value take_along(Value data, Value indices, int64_t axis) {
   const std::string message = formatted("cannot index {} with {}", data.type(), indices.type());

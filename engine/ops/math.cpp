@@ -130,8 +130,8 @@ Value arg_extreme(Function function, Value x, int64_t axis) {
                    [&] {
                      check(x.graph(), is_less(0, x.size(axis)), "an empty axis has no extreme");
                      const Value is_extreme = logical_or(equal(x, reduce(function, x, {axis})), is_nan(x));
-                     const Value positions = along_axis(iota(x.graph(), x.size(axis)), x, axis);
-                     return reduce_min(select(is_extreme, cast(positions, Element::int32), size_limit), {axis});
+
+                     return reduce_min(select(is_extreme, positions_along(x, axis), size_limit), {axis});
                    },
                    {.axes = {x.axis(axis)}});
 }
@@ -158,6 +158,10 @@ Value log_softmax(Value x, const Ints& axes) {
 
 Value along_axis(Value x, Value like, int64_t axis) {
   return unsqueeze(x, axis_range(x.rank(), like.rank() - like.axis(axis)));
+}
+
+Value positions_along(Value like, int64_t axis, Element element) {
+  return along_axis(cast(iota(like.graph(), like.size(axis)), element), like, axis);
 }
 
 }  // namespace sylvite

@@ -5,7 +5,7 @@
 
 namespace sylvite {
 
-/// Computes float16 in float32, and rounds once.
+/// Computes floats of 16 bits in float32, and rounds once.
 Value in_working_type(Value x, const std::function<Value(Value)>& build);
 
 inline Value is_nan(Value x) { return logical_not(equal(x, x)); }
@@ -47,5 +47,7 @@ Value log_softmax(Value x, const Ints& axes);
 
 /// `x` shaped to broadcast against `like` from `axis` on.
 Value along_axis(Value x, Value like, int64_t axis);
+/// 0, 1, ... along an axis of `like`, shaped to broadcast against it.
+Value positions_along(Value like, int64_t axis, Element element = Element::int32);
 
 }  // namespace sylvite

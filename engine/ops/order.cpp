@@ -22,10 +22,6 @@ Value comes_before(const Values& a, const Values& b, bool descending) {
   return logical_or(is_below(first, second), logical_and(logical_not(is_below(second, first)), less(a[1], b[1])));
 }
 
-Value positions_along(Value x, int64_t axis) {
-  return along_axis(cast(iota(x.graph(), x.size(axis)), Element::int32), x, axis);
-}
-
 /// A bitonic network in which every comparison points the same way, so a partner past the end can be left out.
 Values bitonic_sort(Value x, int64_t axis, bool descending) {
   Graph& graph = x.graph();
@@ -58,7 +54,7 @@ Value select_positions(Value x, int64_t axis, const Dim& count, bool descending)
   const auto trip = [&](const Dim&, const Values& last) -> Values {
     const Value is_left = logical_or(less(last[1], 0), comes_before(last, {x, positions}, descending));
     const Function function = descending ? Function::maximum : Function::minimum;
-    const Value worst = reshape(full(x.graph(), {1}, identity_of(function, x.element()).value()), {});
+    const Value worst = full(x.graph(), {}, identity_of(function, x.element()).value());
     const Value best =
         reduce(function, select(descending ? is_left : logical_and(is_left, equal(x, x)), x, worst), {axis});
     // If no number is the best, a NaN is.

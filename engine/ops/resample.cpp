@@ -90,7 +90,8 @@ Value resample(Value x, int64_t axis, Value positions, const Filter& filter) {
   });
 }
 
-Value grid_sample(Value x, Value grid, const Filter& filter, Outside outside, bool align_corners) {
+Value grid_sample(Value x, Value grid, const Filter& filter, Outside outside, Coordinates unit) {
+  const bool align_corners = unit == Coordinates::centres;
   const int64_t axes = x.rank() - 2;
   if (axes < 1 || axes > most_grid_axes || grid.rank() != x.rank())
     fail("cannot sample {} on {}", x.type(), grid.type());
@@ -102,12 +103,15 @@ Value grid_sample(Value x, Value grid, const Filter& filter, Outside outside, bo
 
   // Each corner is a row of x, with the channels last, and a weight.
   std::vector<std::pair<Value, Value>> corners{
-      {along_axis(cast(iota(graph, x.size(0)), Element::int32), element_at(grid, -1, 0), 0),
-       scalar_like(coordinates, 1)}};
+      {positions_along(element_at(coordinates, -1, 0), 0), scalar_like(coordinates, 1)}};
   for (int64_t axis = 2; axis < x.rank(); ++axis) {
     const Value size = dim_value(graph, x.size(axis), coordinates.element());
-    const Value unit = (element_at(coordinates, -1, x.rank() - 1 - axis) + 1) * 0.5;
-    Taps taps = taps_around(align_corners ? unit * (size - 1) : unit * size - 0.5, filter);
+    const Value given = element_at(coordinates, -1, x.rank() - 1 - axis);
+    const Value share = (given + 1) * 0.5;
+    Taps taps = taps_around(unit == Coordinates::elements ? given
+                            : align_corners               ? share * (size - 1)
+                                                          : share * size - 0.5,
+                            filter);
     if (outside == Outside::zeros) taps.weights = select(is_inside(taps.positions, size), taps.weights, 0);
     if (outside == Outside::reflection) taps.positions = round(reflected(taps.positions, size, align_corners));
     const Value indices = cast(clip(taps.positions, 0, size - 1), Element::int32);

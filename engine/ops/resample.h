@@ -20,10 +20,11 @@ struct Filter {
 Value resample(Value x, int64_t axis, Value positions, const Filter& filter);
 
 enum class Outside : uint8_t { zeros, border, reflection };
+/// From -1 to 1 over the edges of the corner elements or over their centres, or else the elements' own numbers.
+enum class Coordinates : uint8_t { edges, centres, elements };
 
-/// `x` is [batch, channels, sizes...], and `grid` is [batch, places..., coordinates]. Coordinates run from -1 to 1,
-/// over the centres of the corner elements or else over their edges, with the last axis first.
-Value grid_sample(Value x, Value grid, const Filter& filter, Outside outside, bool align_corners);
+/// `x` is [batch, channels, sizes...], and `grid` is [batch, places..., coordinates]. The last axis comes first.
+Value grid_sample(Value x, Value grid, const Filter& filter, Outside outside, Coordinates unit);
 /// The grid that matrices [batch, n, n + 1] make of n `sizes`.
 Value affine_grid(Value matrices, const Shape& sizes, bool align_corners);
 

@@ -40,6 +40,8 @@ Value full(Graph& graph, const Shape& shape, const Scalar& value) {
 
 Value zeros(Graph& graph, const Type& type) { return full(graph, type.shape, Scalar::integer(type.element, 0)); }
 
+Value truth(Graph& graph, bool holds) { return full(graph, {}, Scalar::integer(Element::boolean, holds ? 1 : 0)); }
+
 Value reshape_with_rest(Value x, Shape shape) {
   const auto open = std::ranges::find(shape, Dim(-1));
   if (open == shape.end()) return reshape(x, shape);

@@ -9,6 +9,7 @@ Value shape_of(Value x);
 /// A tensor that holds one number everywhere.
 Value full(Graph& graph, const Shape& shape, const Scalar& value);
 Value zeros(Graph& graph, const Type& type);
+Value truth(Graph& graph, bool holds = true);
 
 /// One size may be -1, for as many as are left.
 Value reshape_with_rest(Value x, Shape shape);
@@ -17,6 +18,7 @@ Value squeeze(Value x, const Ints& axes);
 Value unsqueeze(Value x, Ints axes);
 /// To a matrix whose rows are the axes before `axis`.
 Value flatten(Value x, int64_t axis);
+inline Value flatten_all(Value x) { return reshape(x, {product(x.shape())}); }
 /// Replaces `count` axes from `axis` on with others.
 Value regroup(Value x, int64_t axis, int64_t count, const Shape& sizes);
 Value swap_axes(Value x, int64_t first, int64_t second);

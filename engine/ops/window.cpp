@@ -136,6 +136,46 @@ Value convolve(Value x, Value weights, Value bias, const Window& window, int64_t
   return bias ? y + along_axis(expect_shape(bias, {weights.size(0)}, "the bias"), y, 1) : y;
 }
 
+/// A transposed convolution. The outputs at each remainder of the stride, or phase, see every stride-th tap of the
+/// kernel. So it is one plain convolution with channels for each phase, which are then interleaved.
+Value convolve_phases(Value x, Value weights, const Slides& slides, int64_t groups) {
+  const Dim outputs = weights.size(1);
+  // [groups, outputs, inputs, taps...], with each axis's phases going in after the groups.
+  Value parts = swap_axes(regroup(weights, 0, 1, {groups, floor_divide(weights.size(0), groups)}), 1, 2);
+  Window window;
+  Shape phases{groups};
+  Shape starts(first_spatial, 0);
+  for (const Slide& slide : slides) {
+    const int64_t axis = slide.axis + std::ssize(phases);
+    const int64_t spread = slide.stride == 1 ? 1 : slide.dilation;
+    const Dim taps = slide.stride == 1 ? slide.kernel : ceil_divide(slide.reach(), slide.stride);
+    Shape after(parts.rank(), 0);
+    Ints steps(parts.rank(), 1);
+    after[axis] = taps * slide.stride - (slide.kernel - 1) * spread - 1;
+    steps[axis] = spread;
+    parts = regroup(pad(parts, Shape(parts.rank(), 0), after, 0, steps), axis, 1, {taps, slide.stride});
+    parts = move_axis(flip(parts, {axis}), axis + 1, std::ssize(phases));
+    phases.emplace_back(slide.stride);
+    const Dim first = floor_divide(slide.before, slide.stride);
+    window.dilations.push_back(slide.dilation / spread);
+    window.before.push_back((taps - 1) * window.dilations.back() - first);
+    window.after.push_back(ceil_divide(slide.before + slide.count, slide.stride) - x.size(slide.axis));
+    starts.push_back(slide.before - first * slide.stride);
+  }
+  phases.push_back(outputs);
+  Value y =
+      regroup(convolve(x, regroup(parts, 0, std::ssize(phases), {product(phases)}), {}, window, groups), 1, 1, phases);
+  Shape shape{x.size(0), outputs * groups};
+  for (const Slide& slide : slides) {
+    // The phases before this one have gone, so its places are always this far from the end.
+    const int64_t axis = y.rank() - 2 - (x.rank() - 1 - slide.axis);
+    y = move_axis(y, 2, axis + 1);
+    y = regroup(y, axis, 2, {y.size(axis) * slide.stride});
+    shape.push_back(slide.count);
+  }
+  return slice(regroup(y, 1, 2, {shape[1]}), starts, Ints(x.rank(), 1), shape);
+}
+
 }  // namespace
 
 Value conv(Value x, Value weights, Value bias, const Window& window, int64_t groups) {
@@ -145,30 +185,20 @@ Value conv(Value x, Value weights, Value bias, const Window& window, int64_t gro
 
 Value conv_transpose(Value x, Value weights, Value bias, const Window& window, int64_t groups, Shape extra,
                      const Shape& sizes) {
-  // A convolution with the mirrored kernel, over the input spread out by the strides.
   const auto build = [&] {
     Slides slides = given_slides(x, kernel_of(weights, groups), window);
     extra = or_default(extra, slides.size(), 0, "output padding");
     if (!sizes.empty()) or_default(sizes, slides.size(), 0, "output shape");
-    Shape before(first_spatial, 0);
-    Shape after(first_spatial, 0);
-    Ints steps(first_spatial, 1);
     for (Slide& slide : slides) {
       const size_t i = slide.axis - first_spatial;
       const Dim whole = (x.size(slide.axis) - 1) * slide.stride + slide.reach() + extra[i];
-      if (!sizes.empty() || window.padding != Padding::given) {
-        const Dim wanted = sizes.empty() ? x.size(slide.axis) * slide.stride : sizes[i];
-        slide.share_padding(maximum(whole - wanted, 0), window.padding == Padding::same_upper);
-        slide.after = whole - wanted - slide.before;
-      }
-      before.push_back(slide.reach() - 1 - slide.before);
-      after.push_back(slide.reach() - 1 - slide.after + extra[i]);
-      steps.push_back(slide.stride);
+      slide.count = whole - slide.before - slide.after;
+      if (sizes.empty() && window.padding == Padding::given) continue;
+      slide.count = sizes.empty() ? x.size(slide.axis) * slide.stride : sizes[i];
+      slide.share_padding(maximum(whole - slide.count, 0), window.padding == Padding::same_upper);
     }
-    const Value by_group = regroup(weights, 0, 1, {groups, floor_divide(weights.size(0), groups)});
-    const Value swapped = regroup(swap_axes(by_group, 1, 2), 0, 2, {weights.size(1) * groups});
-    const Value mirrored = flip(swapped, axis_range(first_spatial, weights.rank()));
-    return convolve(pad(x, before, after, 0, steps), mirrored, bias, {.dilations = window.dilations}, groups);
+    const Value y = convolve_phases(x, weights, slides, groups);
+    return bias ? y + along_axis(expect_shape(bias, {y.size(1)}, "the bias"), y, 1) : y;
   };
   return composite("ConvTranspose", {x, weights, bias}, build,
                    {.steps = window.strides, .dilations = window.dilations});
@@ -177,6 +207,27 @@ Value conv_transpose(Value x, Value weights, Value bias, const Window& window, i
 Value max_pool(Value x, const Shape& kernel, const Window& window) {
   return composite("MaxPool", {x}, [&] { return pool(Function::maximum, x, place_windows(x, kernel, window)); },
                    {.steps = window.strides, .dilations = window.dilations, .shape = kernel});
+}
+
+Value max_pool_positions(Value x, const Shape& kernel, const Window& window) {
+  const Slides slides = place_windows(x, kernel, window);
+  const Ints axes = axis_range(x.rank(), x.rank() + std::ssize(slides));
+  const Value seen = windows(x, slides, Scalar::lowest(x.element()).as_real());
+  const Value positions =
+      windows(reshape(cast(iota(x.graph(), product(x.shape())), Element::int32), x.shape()), slides, size_limit);
+  const Value is_largest = logical_or(equal(seen, reduce_max(seen, axes)), is_nan(seen));
+  return squeeze(reduce_min(select(is_largest, positions, size_limit), axes), axes);
+}
+
+Value tap_positions(Value x, const Shape& kernel, const Window& window, int64_t axis) {
+  const Slide slide = place_windows(x, kernel, window).at(axis);
+  const auto line = [&](const Dim& count, int64_t step) {
+    const Value steps = iota(x.graph(), count) * dim_value(x.graph(), step);
+    return with_rank(unsqueeze(steps, axis_range(1, std::ssize(kernel) - axis)), std::ssize(kernel));
+  };
+  const Value taps = flatten_all(broadcast(line(slide.kernel, slide.dilation), kernel));
+  return unsqueeze(taps, axis_range(1, std::ssize(kernel) + 1)) + line(slide.count, slide.stride) -
+         dim_value(x.graph(), slide.before);
 }
 
 Value sum_pool(Value x, const Shape& kernel, const Window& window) {

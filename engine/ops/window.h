@@ -27,8 +27,12 @@ Value conv_transpose(Value x, Value weights, Value bias, const Window& window = 
                      Shape extra = {}, const Shape& sizes = {});
 
 Value max_pool(Value x, const Shape& kernel, const Window& window = {});
+/// Where in the flattened `x` the first of each window's maxima is, as int32.
+Value max_pool_positions(Value x, const Shape& kernel, const Window& window);
 Value sum_pool(Value x, const Shape& kernel, const Window& window = {});
 Value average_pool(Value x, const Shape& kernel, const Window& window = {}, bool count_padding = false);
+/// The position along one spatial axis that each tap of each window reads: [taps, places...], to broadcast.
+Value tap_positions(Value x, const Shape& kernel, const Window& window, int64_t axis);
 /// The smallest shape that pools to that of `x`.
 Shape unpooled_shape(Value x, const Shape& kernel, const Window& window);
 

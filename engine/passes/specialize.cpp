@@ -51,10 +51,21 @@ struct Copier {
   Graph& graph;
   Bindings sizes;
   ValueMap<Value> copies{};
+  std::map<std::string, std::string> stacks{};
 
   Values look_up(Values values) {
     for (Value& value : values) value = copies.at(value);
     return values;
+  }
+
+  std::string renamed(const Node& node) {
+    const std::string& name = node.attributes.text;
+    if (node.op == Op::push || node.op == Op::pop) {
+      return stacks.contains(name) ? stacks.at(name) : stacks[name] = graph.fresh_symbol("stack");
+    }
+    std::string fresh = graph.fresh_symbol(node.op == Op::repeat ? "trip" : "count");
+    sizes[name] = Dim::symbol(fresh);
+    return fresh;
   }
 
   Values copy_nodes(const Region& region, const Values& arguments) {
@@ -64,10 +75,7 @@ struct Copier {
           .op = node->op, .operands = look_up(node->operands), .attributes = node->attributes, .origin = node->origin};
       for (const auto& [name, member] : dim_attributes)
         copy.attributes.*member = substitute(copy.attributes.*member, sizes);
-      if (node->op == Op::repeat) {
-        copy.attributes.text = graph.fresh_symbol("trip");
-        sizes[node->attributes.text] = Dim::symbol(copy.attributes.text);
-      }
+      if (coins_name(node->op)) copy.attributes.text = renamed(*node);
       for (const Region& inner : node->regions) {
         std::vector<Type> types = types_of(inner.arguments);
         for (Type& type : types) type.shape = substitute(type.shape, sizes);

@@ -11,6 +11,7 @@ struct Specialization {
   std::map<std::string, Shape> shapes{};  ///< By input. A size is a number or a lone symbol.
   std::map<std::string, int64_t> dims{};  ///< By the name of a size.
   NamedTensors consts{};                  ///< Inputs to remove. The numbers are converted to the input's type.
+  NamedTensors at_hand{};                 ///< Inputs that become constants only if the model cannot be read otherwise.
 };
 
 /// An input as the model states it. ONNX allows one without a shape.

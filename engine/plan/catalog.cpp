@@ -12,6 +12,9 @@ namespace {
 
 using Kind = Term::Kind;
 
+// Weights beyond this do not stay in the last cache from call to call.
+constexpr size_t most_cached_bytes = 24 << 20;
+
 template <typename T>
 size_t position_in(std::vector<T>& list, const T& item) {
   const auto position = static_cast<size_t>(std::ranges::find(list, item) - list.begin());
@@ -97,6 +100,14 @@ void check_bytes(const Dim& bytes) {
   if (bytes.is_constant() && bytes.value() > size_limit) fail("a tensor of {} bytes is over the limit of 2 GiB", bytes);
 }
 
+Catalog::Catalog(Plan& plan, const Machine& machine, const Graph& graph) : plan_(plan), machine_(machine) {
+  size_t bytes = 0;
+  for_each_node(graph.body, [&](const Node& node) {
+    for (const Value operand : node.operands) bytes += node.op == Op::contract && operand.is(Op::constant) ? operand.attributes().tensor.bytes().size() : 0;
+  });
+  is_large_ = bytes > most_cached_bytes;
+}
+
 Pointer Catalog::allocate(const Dim& bytes) {
   check_bytes(bytes);
   plan_.buffers.push_back(bytes);
@@ -118,6 +129,8 @@ void Catalog::launch(Draft draft, Steps& steps) {
   arrange(draft, machine_);
   if (std::optional<Draft> packer = pack_factor(draft, machine_, [&](const Dim& bytes) { return allocate(bytes); })) {
     launch(std::move(*packer), steps);
+  } else {
+    draft.kernel.streams = draft.kernel.panel != 0 && is_large_;
   }
   Kernel& kernel = draft.kernel;
   const Dim count = product(extents_of(kernel.loops));
@@ -134,8 +147,7 @@ void Catalog::launch(Draft draft, Steps& steps) {
   abstraction.rename(kernel.loops);
   if (vector_loop != kernel.loops.end()) kernel.vector_loop = vector_loop->name;
   for (Term& term : kernel.terms) {
-    const Dim work = count * product(extents_of(term.loops));
-    if (term.kind == Kind::reduce && term.operands.size() == 2 && work.is_constant()) step.flops = 2 * estimate(work);
+    if (term.kind == Kind::reduce && term.operands.size() == 2) step.flops = 2 * count * product(extents_of(term.loops));
     note_extents(term.loops);
     abstraction.rename(term.loops);
   }

@@ -12,7 +12,7 @@ void check_bytes(const Dim& bytes);
 
 class Catalog {
  public:
-  Catalog(Plan& plan, const Machine& machine) : plan_(plan), machine_(machine) {}
+  Catalog(Plan& plan, const Machine& machine, const Graph& graph);
 
   Pointer allocate(const Dim& bytes);
   Pointer weight(const Tensor& tensor);
@@ -22,6 +22,7 @@ class Catalog {
  private:
   Plan& plan_;
   const Machine& machine_;
+  bool is_large_;
   std::unordered_map<std::string, size_t> kernels_;
   std::unordered_multimap<size_t, size_t> weights_by_hash_;
 };

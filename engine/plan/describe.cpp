@@ -23,6 +23,9 @@ std::string summarize(const Plan& plan, const Step& step) {
     case Step::Kind::copy: return formatted("copy {} bytes", step.sizes[0]);
     case Step::Kind::fill: return formatted("fill {} elements", step.sizes[0] * step.sizes[1]);
     case Step::Kind::check: return "check";
+    case Step::Kind::bind: return "bind a size";
+    case Step::Kind::push: return formatted("push {} bytes", step.sizes[0]);
+    case Step::Kind::pop: return formatted("pop {} bytes", step.sizes[0]);
     case Step::Kind::if_else: return "if";
     case Step::Kind::while_loop: return "while";
     case Step::Kind::repeat: return formatted("repeat {} times", step.sizes[0]);

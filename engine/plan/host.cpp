@@ -37,10 +37,12 @@ class HostWriter {
                "  .input_count = {}, .output_count = {}, .symbol_count = {}, .size_count = {}, .output_dim_count = "
                "{},\n"
                "  .inputs = inputs, .parameter_count = {}, .parameters = parameters, .symbol_names = symbol_names,\n"
+               "  .stage_count = {}, .stack_count = {}, .output_stages = output_stages,\n"
                "  .weights_header = {},\n"
                "  .weights_bytes = {}, .state_bytes = {}, .measure = measure, .describe = describe, .run = run,\n}};\n",
                plan_.inputs.size(), plan_.outputs.size(), sizes_.symbols.size(), sizes_.count(), output_dims_,
-               plan_.parameters.size(), c_string(weights_header), weight_offsets_.back(), state_offsets_.back());
+               plan_.parameters.size(), plan_.stages.size() + 1, plan_.stack_count, c_string(weights_header),
+               weight_offsets_.back(), state_offsets_.back());
   }
 
  private:
@@ -79,18 +81,21 @@ class HostWriter {
       text += formatted("  {{{}, {}, {}, {}}},\n", port(plan_.parameters[i], "parameter"), state_offsets_[i],
                         weight_offsets_[weight], plan_.weights[weight].bytes().size());
     }
-    return text + "  {0},\n};\n";
+    const auto stage = [&](const Port& output) { return formatted("{}, ", plan_.stage_of(output.type.shape)); };
+    return text + formatted("  {{0}},\n}};\nstatic const int32_t output_stages[] = {{{}0}};\n",
+                            joined(plan_.outputs, stage, ""));
   }
 
   std::string run_function() {
     std::string text =
-        "static const char* run(const sylvite_call* call, const sylvite_tensor* outputs) {\n"
-        "  const char* const weights = call->weights;\n  char* const arena = call->arena;\n"
-        "  const int64_t* const sizes = call->sizes;\n  const int isa = call->isa;\n";
+        "static const char* run(sylvite_call* call) {\n  const sylvite_tensor* const outputs = call->outputs;\n"
+        "  const char* const weights = call->weights;\n  char* const arena = call->blocks[0].start;\n"
+        "  const char* failure = NULL;\n  int64_t* const sizes = call->sizes;\n  const int isa = call->isa;\n";
     for (size_t i = 0; i < plan_.buffers.size(); ++i) {
       if (plan_.slot_of_buffer[i] == Plan::in_registers)
         text += formatted("  _Alignas(8) char local{}[8] = {{0}};\n", i);
     }
+    for (size_t i = 0; i < plan_.stack_count; ++i) text += formatted("  int64_t top{} = 0;\n", i);
     if (!profile_.empty()) {
       text += formatted("  double* const profile = __builtin_memset({}, 0, {});\n  double start = 0;\n", profile_,
                         plan_.outputs.back().type.shape[0] * byte_size(Element::float64));
@@ -102,12 +107,14 @@ class HostWriter {
     std::string text = "static void describe(const int64_t* sizes, sylvite_tensor* outputs, int64_t* dims) {\n";
     for (size_t i = 0; i < plan_.outputs.size(); ++i) {
       const Type& type = plan_.outputs[i].type;
-      text += formatted("  outputs[{}] = (sylvite_tensor){{{}, {}, dims + {}, NULL}};\n", i,
-                        static_cast<int>(type.element), type.shape.size(), output_dims_);
+      text += formatted("  outputs[{}] = (sylvite_tensor){{{}, {}, dims + {}, outputs[{}].data}};\n", i,
+                        static_cast<int>(type.element), type.shape.size(), output_dims_, i);
       for (const Dim& size : type.shape) text += formatted("  dims[{}] = {};\n", output_dims_++, sizes_(size));
     }
     return text + "}\n";
   }
+
+  [[nodiscard]] size_t stack_block(size_t stack) const { return plan_.stages.size() + 1 + stack; }
 
   std::string pointer(const Pointer& pointer) {
     const size_t index = pointer.index;
@@ -117,10 +124,14 @@ class HostWriter {
       case Pointer::Space::output: return formatted("(char*)outputs[{}].data{}", index, offset);
       case Pointer::Space::weights: return formatted("weights + {}{}", weight_offsets_[index], offset);
       case Pointer::Space::state: return formatted("call->state + {}{}", state_offsets_[index], offset);
+      case Pointer::Space::stack:
+        return formatted("call->blocks[{}].start + top{}{}", stack_block(index), index, offset);
       case Pointer::Space::arena: break;
     }
     if (plan_.slot_of_buffer[index] == Plan::in_registers) return formatted("local{}{}", index, offset);
-    return formatted("arena + {}{}", sizes_.offset_of(index), offset);
+    const size_t stage = plan_.stage_of_slot[plan_.slot_of_buffer[index]];
+    return formatted("{} + {}{}", stage == 0 ? "arena" : formatted("call->blocks[{}].start", stage),
+                     sizes_.offset_of(index), offset);
   }
 
   std::string condition(const Step& step) {
@@ -145,6 +156,17 @@ class HostWriter {
     const auto body = [&](size_t i) { return "{\n" + block(step.blocks[i], indent + "  ") + indent + "}"; };
     switch (step.kind) {
       case Kind::check: return formatted("if (!{}) return {};", condition(step), c_string(step.text));
+      case Kind::bind:
+        return formatted(
+            "if ((uint64_t)({} = *(const int64_t*)({})) > INT32_MAX) return {};\n{}if ((failure = sylvite_enter(call, "
+            "{}))) return failure;",
+            sizes_.bound(step.kernel), pointer(step.pointers[0]), c_string(step.text), indent, step.kernel);
+      case Kind::push:
+        return formatted("if ((failure = sylvite_push(call, {}, &top{}, {}))) return failure;",
+                         stack_block(step.pointers[0].index), step.pointers[0].index, sizes_(step.sizes[0]));
+      case Kind::pop:
+        return formatted("if ((top{} -= {}) < 0) return {};", step.pointers[0].index, sizes_(step.sizes[0]),
+                         c_string(step.text));
       case Kind::while_loop: return formatted("while ({}) {}", condition(step), body(0));
       case Kind::if_else: {
         const std::string head = formatted("if ({}) {}", condition(step), body(0));

@@ -1,6 +1,7 @@
 #include "engine/plan/host_sizes.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/ir/format.h"
 
@@ -30,7 +31,8 @@ std::string c_expression(const Dim& dim, const std::map<std::string, std::string
   return "(" + dim.interpret(CAlgebra{names, {}}) + ")";
 }
 
-HostSizes::HostSizes(const Plan& plan) : plan_(plan), slot_offsets_(plan.slot_count) {
+HostSizes::HostSizes(const Plan& plan)
+    : plan_(plan), slot_offsets_(plan.stage_of_slot.size()), stages_(plan.stages.size() + 1) {
   for (const Port& input : plan.inputs) {
     for (const Dim& size : input.type.shape) {
       const std::optional<std::string> name = size.name();
@@ -39,41 +41,51 @@ HostSizes::HostSizes(const Plan& plan) : plan_(plan), slot_offsets_(plan.slot_co
       ++count_;
     }
   }
+  for (const auto& [name, stage] : plan.stages) names_[name] = bound(stage);
+  count_ += plan.stages.size();
   for (const std::vector<Port>* ports : {&plan.inputs, &plan.outputs}) {
     for (const Port& port : *ports) limited(product(port.type.shape) * byte_size(port.type.element));
   }
   for (const Dim& extent : plan.extents) limited(extent);
+  lay_out_arenas();
+}
 
-  Ints fixed_bytes(plan.slot_count);
-  std::vector<std::set<std::string>> varying_bytes(plan.slot_count);
-  for (size_t buffer = 0; buffer < plan.buffers.size(); ++buffer) {
-    const Dim& bytes = plan.buffers[buffer];
-    const size_t slot = plan.slot_of_buffer[buffer];
+void HostSizes::lay_out_arenas() {
+  const std::vector<size_t>& stage_of_slot = plan_.stage_of_slot;
+  Ints fixed_bytes(stage_of_slot.size());
+  std::vector<std::set<std::string>> varying_bytes(stage_of_slot.size());
+  for (size_t buffer = 0; buffer < plan_.buffers.size(); ++buffer) {
+    const Dim& bytes = plan_.buffers[buffer];
+    const size_t slot = plan_.slot_of_buffer[buffer];
     if (slot == Plan::in_registers) continue;
     if (bytes.is_constant()) fixed_bytes[slot] = std::max(fixed_bytes[slot], bytes.value());
     if (!bytes.is_constant()) varying_bytes[slot].insert(limited(bytes));
   }
   // Slots of fixed size come first, so that their offsets are numbers.
   int64_t fixed_end = 0;
-  for (size_t slot = 0; slot < plan.slot_count; ++slot) {
+  for (size_t slot = 0; slot < stage_of_slot.size(); ++slot) {
     if (!varying_bytes[slot].empty()) continue;
     slot_offsets_[slot] = std::to_string(fixed_end);
     fixed_end += ceil_divide(fixed_bytes[slot], alignment).value() * alignment;
   }
-  arena_bytes_ = std::to_string(fixed_end);
-  for (size_t slot = 0; slot < plan.slot_count; ++slot) {
+  for (Stage& stage : stages_) stage.arena_bytes = std::to_string(std::exchange(fixed_end, 0));
+  for (size_t slot = 0; slot < stage_of_slot.size(); ++slot) {
     if (varying_bytes[slot].empty()) continue;
+    const size_t stage = stage_of_slot[slot];
     std::string bytes = std::to_string(fixed_bytes[slot]);
-    for (const std::string& other : varying_bytes[slot]) bytes = derive(formatted("sylvite_max({}, {})", bytes, other));
-    slot_offsets_[slot] = arena_bytes_;
-    arena_bytes_ = derive(formatted("{} + sylvite_align({})", arena_bytes_, bytes));
+    for (const std::string& other : varying_bytes[slot])
+      bytes = derive(stage, formatted("sylvite_max({}, {})", bytes, other));
+    slot_offsets_[slot] = stages_[stage].arena_bytes;
+    stages_[stage].arena_bytes = derive(stage, formatted("{} + sylvite_align({})", slot_offsets_[slot], bytes));
   }
 }
 
-std::string HostSizes::derive(const std::string& expression) {
-  const auto [entry, is_new] = derived_.emplace(expression, formatted("sizes[{}]", count_));
+std::string HostSizes::bound(size_t stage) const { return formatted("sizes[{}]", symbols.size() + stage - 1); }
+
+std::string HostSizes::derive(size_t stage, const std::string& expression) {
+  const auto [entry, is_new] = stages_[stage].derived.emplace(expression, formatted("sizes[{}]", count_));
   if (is_new) {
-    statements_ += formatted("  {} = {};\n", entry->second, expression);
+    stages_[stage].statements += formatted("    {} = {};\n", entry->second, expression);
     ++count_;
   }
   return entry->second;
@@ -81,8 +93,9 @@ std::string HostSizes::derive(const std::string& expression) {
 
 std::string HostSizes::limited(const Dim& dim) {
   std::string name = (*this)(dim);
-  if (limited_.insert(name).second && !proves_at_most(dim, size_limit)) {
-    statements_ += formatted("  overflow |= {} > INT32_MAX;\n", name);
+  Stage& stage = stages_[plan_.stage_of({dim})];
+  if (stage.limited.insert(name).second && !proves_at_most(dim, size_limit)) {
+    stage.statements += formatted("    overflow |= {} > INT32_MAX;\n", name);
   }
   return name;
 }
@@ -91,8 +104,9 @@ std::string HostSizes::operator()(const Dim& dim) {
   const auto is_counter = [&](const std::string& name) { return counters_.contains(name); };
   if (dim.is_constant()) return CAlgebra::number(dim.value());
   if (std::ranges::any_of(symbols_of({dim}), is_counter)) return c_expression(dim, names_);
-  const std::string expression = dim.interpret(CAlgebra{names_, [&](const std::string& part) { return derive(part); }});
-  return dim.as_atom() != nullptr ? expression : derive(expression);
+  const auto keep = [&, stage = plan_.stage_of({dim})](const std::string& part) { return derive(stage, part); };
+  const std::string expression = dim.interpret(CAlgebra{names_, keep});
+  return dim.as_atom() != nullptr ? expression : keep(expression);
 }
 
 std::string HostSizes::counter(const std::string& symbol) {
@@ -101,9 +115,12 @@ std::string HostSizes::counter(const std::string& symbol) {
 }
 
 std::string HostSizes::measure() const {
-  return formatted(
-      "static int64_t measure(int64_t* sizes) {{\n  bool overflow = false;\n{}  return overflow ? -1 : {};\n}}\n",
-      statements_, arena_bytes_);
+  std::string text = "static int64_t measure(int32_t stage, int64_t* sizes) {\n  bool overflow = false;\n";
+  for (size_t i = 0; i < stages_.size(); ++i) {
+    text += formatted("  if (stage == {}) {{\n{}    return overflow ? -1 : {};\n  }}\n", i, stages_[i].statements,
+                      stages_[i].arena_bytes);
+  }
+  return text + "  return -1;\n}\n";
 }
 
 }  // namespace sylvite

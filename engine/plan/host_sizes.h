@@ -1,4 +1,5 @@
-// The sizes of a host program. Each formula is worked out once for each new set of input sizes, and kept in a table.
+// The sizes of a host program. Each formula is worked out once for each new set of the sizes in it, and kept in a
+// table.
 #pragma once
 
 #include "engine/plan/plan.h"
@@ -16,6 +17,8 @@ class HostSizes {
   [[nodiscard]] const std::string& offset_of(size_t buffer) const {
     return slot_offsets_[plan_.slot_of_buffer[buffer]];
   }
+  /// Where the size that starts a stage is kept.
+  [[nodiscard]] std::string bound(size_t stage) const;
   /// The C variable that counts a loop's trips.
   std::string counter(const std::string& symbol);
 
@@ -26,18 +29,24 @@ class HostSizes {
   std::vector<std::string> symbols;  ///< In the order in which the inputs first have them.
 
  private:
-  std::string derive(const std::string& expression);
+  /// What `measure` does when a stage starts.
+  struct Stage {
+    std::map<std::string, std::string> derived;
+    std::set<std::string> limited;
+    std::string statements;
+    std::string arena_bytes;
+  };
+
+  void lay_out_arenas();
+  std::string derive(size_t stage, const std::string& expression);
   std::string limited(const Dim& dim);
 
   const Plan& plan_;
   size_t count_ = 0;
   std::map<std::string, std::string> names_;  ///< Of symbols and counters, in C.
-  std::map<std::string, std::string> derived_;
   std::set<std::string> counters_;
-  std::set<std::string> limited_;
   std::vector<std::string> slot_offsets_;
-  std::string statements_;
-  std::string arena_bytes_;
+  std::vector<Stage> stages_;
 };
 
 /// The dim in C, with the symbols called as `names` says.

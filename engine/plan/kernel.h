@@ -45,6 +45,8 @@ struct Kernel {
   int64_t panel = 0;
   /// Whether the reduction's last loop is as long as a dot-product instruction, with both factors dense along it.
   bool dot = false;
+  /// Whether the packed factor is a weight that comes from main memory, since the model is larger than a cache.
+  bool streams = false;
   size_t buffer_count = 0;  ///< Its arguments are this many pointers, the output first...
   size_t size_count = 0;    ///< ...and this many sizes, which dims name by `size_name`.
 

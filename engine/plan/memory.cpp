@@ -69,17 +69,23 @@ void assign_slots(Plan& plan) {
   std::ranges::stable_sort(buffers, {}, [&](size_t buffer) { return lifetimes[buffer].first; });
   using Slot = std::pair<double, size_t>;  // Its typical size and its number.
   std::multimap<size_t, Slot> busy_until;
-  std::set<Slot> free;
+  std::vector<std::set<Slot>> free_by_stage(plan.stages.size() + 1);
   plan.slot_of_buffer.assign(buffers.size(), Plan::in_registers);
   std::erase_if(buffers, [is_variable = host_variables(plan)](size_t buffer) { return is_variable[buffer]; });
   for (const size_t buffer : buffers) {
     for (; !busy_until.empty() && busy_until.begin()->first < lifetimes[buffer].first;
          busy_until.erase(busy_until.begin())) {
-      free.insert(busy_until.begin()->second);
+      const Slot& slot = busy_until.begin()->second;
+      free_by_stage[plan.stage_of_slot[slot.second]].insert(slot);
     }
     // The smallest free slot that fits, or else the largest, which grows.
     const double bytes = estimate(plan.buffers[buffer]);
-    if (free.empty()) free.emplace(0, plan.slot_count++);
+    const size_t stage = plan.stage_of({plan.buffers[buffer]});
+    std::set<Slot>& free = free_by_stage[stage];
+    if (free.empty()) {
+      free.emplace(0, plan.stage_of_slot.size());
+      plan.stage_of_slot.push_back(stage);
+    }
     const auto fitting = free.lower_bound({bytes, 0});
     const auto [size, slot] = free.extract(fitting != free.end() ? fitting : std::prev(fitting)).value();
     plan.slot_of_buffer[buffer] = slot;

@@ -38,7 +38,7 @@ bool spreads(const Node& pad) {
 bool can_fail(const Graph& graph) {
   bool found = false;
   for_each_node(graph.body, [&](const Node& node) {
-    found |= node.op == Op::check ||
+    found |= (traits(node.op).has_effect && node.op != Op::write) ||
              std::ranges::any_of(requirements(node), [](const Dim& condition) { return condition != 1; });
   });
   return found;
@@ -57,7 +57,7 @@ Rule widen_activations() {
 class Planner {
  public:
   Planner(const Graph& graph, const Machine& machine)
-      : graph_(graph), layouts_(graph), storage_{choose_stored(graph), {}}, catalog_(plan_, machine) {}
+      : graph_(graph), layouts_(graph), storage_{choose_stored(graph), {}}, catalog_(plan_, machine, graph) {}
 
   Plan plan() && {
     for (const Value input : graph_.body.arguments) {
@@ -125,6 +125,8 @@ class Planner {
     };
     offer(region.results, targets);
     for (Node* node : std::views::reverse(region.nodes)) {
+      // What comes later may not have its memory yet.
+      if (node->op == Op::bind) offers.clear();
       const bool has_pieces = node->op == Op::concat || node->op == Op::pad;
       const bool is_written = has_pieces || node->op == Op::if_else || node->op == Op::scatter;
       for (const Value value : node->results()) {
@@ -214,6 +216,34 @@ class Planner {
     steps.push_back(std::move(step));
   }
 
+  void lower_bind(const Node& node, Steps& steps) {
+    const Placement place = row_major_buffers(types_of(node.operands))[0];
+    store(node.operands[0], place, steps);
+    const size_t stage = plan_.stages.size() + 1;
+    plan_.stages[node.attributes.text] = stage;
+    steps.push_back({.kind = Kind::bind,
+                     .pointers = {place.base},
+                     .kernel = stage,
+                     .text = located(node, describe_requirement(node))});
+  }
+
+  void lower_stack(Node& node, Steps& steps) {
+    const Pointer top{Pointer::Space::stack, stacks_.emplace(node.attributes.text, stacks_.size()).first->second};
+    plan_.stack_count = stacks_.size();
+    const Value value = node.op == Op::push ? node.operands[0] : node.result();
+    const Dim bytes = bytes_of(value.type());
+    if (node.op == Op::push) {
+      check_bytes(bytes);
+      plan_.extents.push_back(bytes);
+      steps.push_back({Kind::push, {top}, {bytes}});
+      return store(value, {{top.space, top.index, -bytes}, dense_strides(value.shape())}, steps);
+    }
+    place({value}, row_major_buffers(node.types));
+    steps.push_back(
+        {.kind = Kind::pop, .pointers = {top}, .sizes = {bytes}, .text = located(node, describe_requirement(node))});
+    steps.push_back(copy_step(storage_.placements.at(value).base, top, value.type()));
+  }
+
   void lower(Node& node, Steps& steps) {
     const Value value = node.result();
     switch (node.op) {
@@ -228,6 +258,9 @@ class Planner {
         return steps.push_back(
             copy_step(storage_.placements.at(value).base, parameters_.at(node.attributes.text).base, value.type()));
       case Op::write: return store(node.operands[0], parameters_.at(node.attributes.text), steps);
+      case Op::bind: return lower_bind(node, steps);
+      case Op::push:
+      case Op::pop: return lower_stack(node, steps);
       case Op::check: {
         if (node.operands[0].is(Op::dims)) return;  // Already done at the head of the region.
         Step step = testing(Kind::check, node.operands[0], steps);
@@ -249,14 +282,15 @@ class Planner {
     }
   }
 
-  /// Kernels write into their users' buffers, so all of a region's sizes are checked before its first kernel.
-  static void check_sizes(const Region& region, Steps& steps) {
+  /// Kernels write into their users' buffers, so sizes are checked before the first kernel, as far as the next `bind`.
+  static void check_sizes(std::span<Node* const> nodes, Steps& steps) {
     std::unordered_set<std::string> checked{"1"};
     const auto check = [&](const Dim& condition, const Node& node, const auto& message) {
       if (!checked.insert(format_as(condition)).second) return;
       steps.push_back({.kind = Kind::check, .condition = condition, .text = located(node, message())});
     };
-    for (const Node* node : region.nodes) {
+    for (const Node* node : nodes) {
+      if (node->op == Op::bind) return;
       for (const Dim& condition : requirements(*node))
         check(condition, *node, [&] { return describe_requirement(*node); });
       if (node->op == Op::check && node->operands[0].is(Op::dims)) {
@@ -266,9 +300,12 @@ class Planner {
   }
 
   void lower(const Region& region, const Placements& targets, Steps& steps) {
-    check_sizes(region, steps);
+    check_sizes(region.nodes, steps);
     place_values(region, targets);
-    for (Node* node : region.nodes) lower(*node, steps);
+    for (size_t i = 0; i < region.nodes.size(); ++i) {
+      lower(*region.nodes[i], steps);
+      if (region.nodes[i]->op == Op::bind) check_sizes(std::span(region.nodes).subspan(i + 1), steps);
+    }
     store(region.results, targets, steps);
   }
 
@@ -278,6 +315,7 @@ class Planner {
   Plan plan_;
   Catalog catalog_;
   std::map<std::string, Placement> parameters_;
+  std::map<std::string, size_t> stacks_;
 };
 
 }  // namespace
@@ -285,6 +323,14 @@ class Planner {
 Plan make_plan(Graph& graph, const Machine& machine) {
   if (machine.widens) rewrite(graph, {widen_activations()});
   return Planner(graph, machine).plan();
+}
+
+size_t Plan::stage_of(const Shape& dims) const {
+  size_t stage = 0;
+  for (const std::string& name : symbols_of(dims)) {
+    if (const auto found = stages.find(name); found != stages.end()) stage = std::max(stage, found->second);
+  }
+  return stage;
 }
 
 void for_each_step(const Steps& steps, const std::function<void(const Step&)>& visit) {

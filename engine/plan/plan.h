@@ -21,10 +21,10 @@ inline constexpr Machine x86_machine{.lanes = 16, .panel = 16, .dot_depth = 4, .
 inline constexpr int64_t alignment = 64;
 
 struct Pointer {
-  enum class Space : uint8_t { input, output, weights, state, arena };
+  enum class Space : uint8_t { input, output, weights, state, arena, stack };
   Space space = Space::arena;
-  size_t index = 0;  ///< Of an input, an output, a weight, a parameter or a buffer.
-  Dim offset = 0;    ///< In bytes.
+  size_t index = 0;  ///< Of an input, an output, a weight, a parameter, a buffer or a stack.
+  Dim offset = 0;    ///< In bytes. That of a stack counts from its top.
   friend bool operator==(const Pointer&, const Pointer&) = default;
 };
 
@@ -34,6 +34,9 @@ struct Step {
     copy,        ///< To the first pointer from the second, `sizes[0]` bytes.
     fill,        ///< With `number`: `sizes` are the length of a run, the number of runs and their stride.
     check,       ///< Fails with `text` unless the condition holds.
+    bind,        ///< Starts the stage `kernel`, whose size is at the pointer, or fails with `text`.
+    push,        ///< Moves the top of the pointer's stack up by `sizes[0]` bytes.
+    pop,         ///< Moves it down, or fails with `text`.
     if_else,     ///< One of two blocks.
     while_loop,  ///< Its block, while the condition holds.
     repeat,      ///< Its block, `sizes[0]` times, counted by the symbol `text`.
@@ -47,7 +50,7 @@ struct Step {
   size_t kernel = 0;
   Scalar number{};
   std::string text{};  ///< By default, the nodes of the user's model that it computes.
-  double flops = 0;    ///< An estimate, for fixed sizes.
+  Dim flops = 0;
   std::vector<std::vector<Step>> blocks{};
 };
 using Steps = std::vector<Step>;
@@ -70,9 +73,16 @@ struct Plan {
   std::vector<size_t> slot_of_buffer;
   /// In place of a slot, for a few bytes that no kernel's loop reads: they are a variable of the host program.
   static constexpr size_t in_registers = SIZE_MAX;
-  size_t slot_count = 0;
+  std::vector<size_t> stage_of_slot;
+  /// Each size that comes from data starts a stage, with an arena of its own. They are numbered from 1 in the order of
+  /// the steps, and stage 0 has the inputs' sizes.
+  std::map<std::string, size_t> stages;
+  size_t stack_count = 0;
   bool is_profiled = false;  ///< The last output then gets the time of each step.
   Shape extents;             ///< Loop extents with symbols, which a call must keep within `size_limit`.
+
+  /// The stage from which on the dims are known.
+  [[nodiscard]] size_t stage_of(const Shape& dims) const;
 };
 
 /// The graph must have been optimised. It is rewritten further for the machine.

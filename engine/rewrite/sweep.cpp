@@ -95,7 +95,7 @@ class Sweep {
 
   void keep(Node& node, int depth) {
     for (Region& region : node.regions) rebuild(region, depth);
-    if (node.regions.empty() && node.op != Op::read && node.op != Op::write) {
+    if (node.regions.empty() && node.op != Op::read && (node.op == Op::check || !traits(node.op).has_effect)) {
       if (const auto [twin, is_new] = available_.insert(&node); !is_new) {
         substitute_results(node, (*twin)->results());
         return;

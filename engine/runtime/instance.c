@@ -26,14 +26,15 @@ static const struct {
   const char* name;
   int bytes;
 } types[] = {
-    [SYLVITE_FLOAT16] = {"float16", 2}, [SYLVITE_FLOAT32] = {"float32", 4}, [SYLVITE_FLOAT64] = {"float64", 8},
-    [SYLVITE_INT8] = {"int8", 1},       [SYLVITE_INT16] = {"int16", 2},     [SYLVITE_INT32] = {"int32", 4},
-    [SYLVITE_INT64] = {"int64", 8},     [SYLVITE_UINT8] = {"uint8", 1},     [SYLVITE_UINT16] = {"uint16", 2},
-    [SYLVITE_UINT32] = {"uint32", 4},   [SYLVITE_UINT64] = {"uint64", 8},   [SYLVITE_BOOL] = {"bool", 1},
+    [SYLVITE_FLOAT16] = {"float16", 2},   [SYLVITE_FLOAT32] = {"float32", 4}, [SYLVITE_FLOAT64] = {"float64", 8},
+    [SYLVITE_INT8] = {"int8", 1},         [SYLVITE_INT16] = {"int16", 2},     [SYLVITE_INT32] = {"int32", 4},
+    [SYLVITE_INT64] = {"int64", 8},       [SYLVITE_UINT8] = {"uint8", 1},     [SYLVITE_UINT16] = {"uint16", 2},
+    [SYLVITE_UINT32] = {"uint32", 4},     [SYLVITE_UINT64] = {"uint64", 8},   [SYLVITE_BOOL] = {"bool", 1},
+    [SYLVITE_BFLOAT16] = {"bfloat16", 2},
 };
 
 static void say_type(sylvite_instance* instance, int32_t type) {
-  say(instance, type > 0 && type <= SYLVITE_UINT64 && types[type].name ? types[type].name : "of an unknown type");
+  say(instance, type > 0 && type <= SYLVITE_BFLOAT16 && types[type].name ? types[type].name : "of an unknown type");
 }
 
 // Ends a message with the symbols that the inputs have fixed so far.
@@ -42,7 +43,7 @@ static const char* say_symbols(sylvite_instance* instance, int32_t count) {
     say(instance, i == 0 ? ", where " : ", ");
     say(instance, program->symbol_names[i]);
     say(instance, " = ");
-    say_number(instance, instance->sizes[i]);
+    say_number(instance, instance->call.sizes[i]);
   }
   return instance->message;
 }
@@ -56,10 +57,10 @@ static bool bind_shape(sylvite_instance* instance, const sylvite_port* needed, c
     const int64_t size = given->dims[axis];
     if (size < 0 || size > INT32_MAX) return false;
     if (~dim == *bound) {
-      if (instance->sizes[*bound] != size) instance->arena_bytes = -1;
-      instance->sizes[(*bound)++] = size;
+      if (instance->call.sizes[*bound] != size) instance->arena_bytes = -1;
+      instance->call.sizes[(*bound)++] = size;
     }
-    if (size != (dim >= 0 ? dim : instance->sizes[~dim])) return false;
+    if (size != (dim >= 0 ? dim : instance->call.sizes[~dim])) return false;
   }
   return true;
 }
@@ -85,8 +86,9 @@ static const char* refuse_input(sylvite_instance* instance, const sylvite_port* 
 }
 
 size_t sylvite_table_bytes(void) {
-  return (size_t)(sylvite_align(program->state_bytes) +
-                  sylvite_align((program->size_count + program->output_dim_count + 1) * (int64_t)sizeof(int64_t)));
+  const size_t tables = ((program->size_count + program->output_dim_count) * sizeof(int64_t)) +
+                        (sylvite_block_count() * sizeof(sylvite_block));
+  return (size_t)(sylvite_align(program->state_bytes) + sylvite_align((int64_t)tables));
 }
 
 const char* sylvite_start(sylvite_instance* instance, char* tables, const char* weights, int64_t weights_bytes) {
@@ -95,11 +97,14 @@ const char* sylvite_start(sylvite_instance* instance, char* tables, const char* 
       return "weights.bin is not the file that was compiled with this model";
   }
   if (weights_bytes != program->weights_bytes) return "weights.bin has the wrong size; it may be truncated";
-  instance->sizes = (int64_t*)(tables + sylvite_align(program->state_bytes));
-  instance->output_dims = instance->sizes + program->size_count;
+  int64_t* const sizes = (int64_t*)(tables + sylvite_align(program->state_bytes));
+  instance->output_dims = sizes + program->size_count;
   instance->arena_bytes = -1;
-  instance->call = (sylvite_call){.weights = weights, .state = tables, .sizes = instance->sizes};
-  for (int32_t i = 0; i < program->symbol_count; ++i) instance->sizes[i] = 0;
+  instance->call = (sylvite_call){.weights = weights,
+                                  .state = tables,
+                                  .blocks = (sylvite_block*)(instance->output_dims + program->output_dim_count),
+                                  .sizes = sizes};
+  __builtin_memset(tables, 0, sylvite_table_bytes());
   sylvite_reset_state(instance);
   return NULL;
 }
@@ -110,19 +115,47 @@ static int64_t bytes_of(const sylvite_tensor* tensor) {
   return bytes;
 }
 
-static const char* run_measured(sylvite_instance* instance, sylvite_tensor* outputs, sylvite_allocate allocate,
-                                void* context) {
-  program->describe(instance->sizes, outputs, instance->output_dims);
-  int64_t end = instance->arena_bytes;
-  for (int32_t i = 0; !allocate && i < program->output_count; ++i) end += sylvite_align(bytes_of(&outputs[i]));
-  char* const arena = instance->call.arena = sylvite_reserve_arena(instance, end, instance->call.inputs);
-  if (!arena) return "out of memory";
-  for (int32_t i = 0; i < program->output_count; ++i) {
-    const int64_t bytes = bytes_of(&outputs[i]);
-    outputs[i].data = allocate ? allocate(context, i, (size_t)bytes) : arena + (end -= sylvite_align(bytes));
-    if (!outputs[i].data) return "out of memory";
+static const char* const too_large = "a tensor would be over the limit of 2 GiB";
+static const char* const out_of_memory = "out of memory";
+
+// Keeps the first `kept` bytes. A block that has been too small once is likely to be again, and gets room to spare.
+static bool reserve(sylvite_block* block, int64_t bytes, int64_t kept) {
+  if (bytes < block->bytes) return true;
+  const sylvite_block old = *block;
+  if (kept == 0) sylvite_release(old.start);
+  block->bytes = sylvite_align(bytes + 1 + (old.bytes > 0 ? bytes / 2 : 0));
+  block->start = sylvite_acquire(block->bytes);
+  if (block->start && kept > 0) __builtin_memcpy(block->start, old.start, (size_t)kept);
+  if (kept > 0) sylvite_release(old.start);
+  if (!block->start) block->bytes = 0;
+  return block->start != NULL;
+}
+
+const char* sylvite_push(sylvite_call* call, int32_t block, int64_t* top, int64_t bytes) {
+  const int64_t kept = *top;
+  *top += bytes;
+  return *top > INT32_MAX ? too_large : reserve(&call->blocks[block], *top, kept) ? NULL : out_of_memory;
+}
+
+const char* sylvite_enter(sylvite_call* call, int32_t stage) {
+  sylvite_instance* const instance = (sylvite_instance*)call;
+  sylvite_tensor* const outputs = call->outputs;
+  int64_t end = stage == 0 && instance->arena_bytes >= 0 ? instance->arena_bytes : program->measure(stage, call->sizes);
+  if (stage == 0) instance->arena_bytes = end;
+  if (end < 0) return too_large;
+  program->describe(call->sizes, outputs, instance->output_dims);
+  for (int32_t i = 0; !instance->allocate && i < program->output_count; ++i) {
+    if (program->output_stages[i] == stage) end += sylvite_align(bytes_of(&outputs[i]));
   }
-  return program->run(&instance->call, outputs);
+  if (!reserve(&call->blocks[stage], end, 0)) return out_of_memory;
+  for (int32_t i = 0; i < program->output_count; ++i) {
+    if (program->output_stages[i] != stage) continue;
+    const int64_t bytes = bytes_of(&outputs[i]);
+    outputs[i].data = instance->allocate ? instance->allocate(instance->context, i, (size_t)bytes)
+                                         : call->blocks[stage].start + (end -= sylvite_align(bytes));
+    if (!outputs[i].data) return out_of_memory;
+  }
+  return NULL;
 }
 
 const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs, sylvite_tensor* outputs,
@@ -136,10 +169,12 @@ const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs
       return refuse_input(instance, needed, &inputs[i], bound_before);
     }
   }
-  if (instance->arena_bytes < 0) instance->arena_bytes = program->measure(instance->sizes);
   instance->call.inputs = inputs;
-  const char* const failure = instance->arena_bytes < 0 ? "a tensor would be over the limit of 2 GiB"
-                                                        : run_measured(instance, outputs, allocate, context);
+  instance->call.outputs = outputs;
+  instance->allocate = allocate;
+  instance->context = context;
+  const char* failure = sylvite_enter(&instance->call, 0);
+  if (!failure) failure = program->run(&instance->call);
   if (!failure) return NULL;
   say(instance, failure);
   return say_symbols(instance, bound);

@@ -15,21 +15,16 @@
 #define SYLVITE_EXPAND(name, suffix) SYLVITE_JOIN(name, suffix)
 #define SYLVITE_PUBLIC(suffix) SYLVITE_EXPAND(SYLVITE_NAME, suffix)
 
-// A large arena asks for huge pages, since kernels stride across more small ones than the processor keeps track of.
-enum { PAGE_BYTES = 4096, LARGE_ARENA_BYTES = 4 << 20 };
-
-typedef struct arena {
-  char* start;
-  int64_t bytes;
-} arena;
+// A large block asks for huge pages, since kernels stride across more small ones than the processor keeps track of.
+enum { PAGE_BYTES = 4096, LARGE_BLOCK_BYTES = 4 << 20 };
 
 typedef struct model {
   sylvite_instance instance;  // First, so that each can be cast to the other.
   char* tables;
   void* weights;
   size_t weights_bytes;
-  // The second is used only once an output is passed back as an input, so that the call does not overwrite it.
-  arena arenas[2];
+  // A second set of blocks, used once an output is passed back as an input, so that the call does not overwrite it.
+  sylvite_block spare[];
 } model;
 
 // The position in the driver's list of instruction sets (AVX2, AVX-512, VNNI), or -1.
@@ -62,28 +57,25 @@ double sylvite_now(void) {
   return ((double)now.tv_sec * 1e3) + ((double)now.tv_nsec * 1e-6);
 }
 
-char* sylvite_reserve_arena(sylvite_instance* instance, int64_t bytes, const sylvite_tensor* inputs) {
-  model* const self = (model*)instance;
-  for (int32_t i = 0; i < sylvite_this_program.input_count; ++i) {
-    if ((uintptr_t)inputs[i].data - (uintptr_t)self->arenas[0].start < (uintptr_t)self->arenas[0].bytes) {
-      const arena holding_input = self->arenas[0];
-      self->arenas[0] = self->arenas[1];
-      self->arenas[1] = holding_input;
+char* sylvite_acquire(int64_t bytes) {
+  char* const start = aligned_alloc(SYLVITE_ALIGNMENT, (size_t)bytes);
+  const size_t lead = -(uintptr_t)start % PAGE_BYTES;
+  if (start && bytes >= LARGE_BLOCK_BYTES) madvise(start + lead, (size_t)bytes - lead, MADV_HUGEPAGE);
+  return start;
+}
+
+void sylvite_release(char* start) { free(start); }
+
+static void spare_inputs(model* self, const sylvite_tensor* inputs) {
+  for (int32_t block = 0; block < sylvite_block_count(); ++block) {
+    const sylvite_block used = self->instance.call.blocks[block];
+    for (int32_t i = 0; i < sylvite_this_program.input_count; ++i) {
+      if ((uintptr_t)inputs[i].data - (uintptr_t)used.start >= (uintptr_t)used.bytes) continue;
+      self->instance.call.blocks[block] = self->spare[block];
+      self->spare[block] = used;
       break;
     }
   }
-  arena* const current = &self->arenas[0];
-  if (current->bytes <= bytes) {
-    free(current->start);
-    current->bytes = sylvite_align(bytes + 1);
-    current->start = aligned_alloc(SYLVITE_ALIGNMENT, (size_t)current->bytes);
-    if (!current->start) current->bytes = 0;
-    if (current->bytes >= LARGE_ARENA_BYTES) {
-      const size_t lead = -(uintptr_t)current->start % PAGE_BYTES;
-      madvise(current->start + lead, (size_t)current->bytes - lead, MADV_HUGEPAGE);
-    }
-  }
-  return current->start;
 }
 
 static const char* map_weights(model* self, const char* path) {
@@ -102,8 +94,10 @@ static const char* map_weights(model* self, const char* path) {
 void SYLVITE_PUBLIC(destroy)(model* self) {
   if (!self) return;
   if (self->weights) munmap(self->weights, self->weights_bytes);
-  free(self->arenas[0].start);
-  free(self->arenas[1].start);
+  for (int32_t block = 0; self->instance.call.blocks && block < sylvite_block_count(); ++block) {
+    free(self->instance.call.blocks[block].start);
+    free(self->spare[block].start);
+  }
   free(self->tables);
   free(self);
 }
@@ -112,7 +106,7 @@ const char* SYLVITE_PUBLIC(create)(const char* weights_path, model** result) {
   *result = NULL;
   const int isa = chosen_isa();
   if (isa < 0) return "this processor lacks AVX2";
-  model* const self = calloc(1, sizeof(model));
+  model* const self = calloc(1, sizeof(model) + (sylvite_block_count() * sizeof(sylvite_block)));
   if (self) self->tables = aligned_alloc(SYLVITE_ALIGNMENT, sylvite_table_bytes());
   const char* failure = self && self->tables ? map_weights(self, weights_path) : "out of memory";
   if (!failure) failure = sylvite_start(&self->instance, self->tables, self->weights, (int64_t)self->weights_bytes);
@@ -125,13 +119,14 @@ const char* SYLVITE_PUBLIC(create)(const char* weights_path, model** result) {
   return NULL;
 }
 
-const char* SYLVITE_PUBLIC(run)(model* self, const sylvite_tensor* inputs, sylvite_tensor* outputs) {
-  return sylvite_run(&self->instance, inputs, outputs, NULL, NULL);
-}
-
 const char* SYLVITE_PUBLIC(run_into)(model* self, const sylvite_tensor* inputs, sylvite_tensor* outputs,
                                      sylvite_allocate allocate, void* context) {
+  spare_inputs(self, inputs);
   return sylvite_run(&self->instance, inputs, outputs, allocate, context);
+}
+
+const char* SYLVITE_PUBLIC(run)(model* self, const sylvite_tensor* inputs, sylvite_tensor* outputs) {
+  return SYLVITE_PUBLIC(run_into)(self, inputs, outputs, NULL, NULL);
 }
 
 const char* SYLVITE_PUBLIC(get_state)(model* self, int32_t index, sylvite_tensor* value) {

@@ -22,14 +22,19 @@ typedef struct sylvite_parameter {
   size_t bytes;
 } sylvite_parameter;
 
-// What stays the same during a call.
+typedef struct sylvite_block {
+  char* start;
+  int64_t bytes;
+} sylvite_block;
+
 typedef struct sylvite_call {
   const char* weights;
   char* state;
-  char* arena;
+  sylvite_block* blocks;  // Each stage's arena, then each stack.
   const sylvite_tensor* inputs;
-  const int64_t* sizes;  // The symbols, then what `measure` derives from them.
-  int isa;               // Which version of each kernel runs.
+  sylvite_tensor* outputs;
+  int64_t* sizes;  // The inputs' symbols, those from data, and what `measure` derives from them.
+  int isa;         // Which version of each kernel runs.
 } sylvite_call;
 
 typedef struct sylvite_program {
@@ -42,18 +47,26 @@ typedef struct sylvite_program {
   int32_t parameter_count;
   const sylvite_parameter* parameters;
   const char* const* symbol_names;
-  const char* weights_header;  // The first bytes of the weights file that goes with this program.
+  // Stage 0 starts with the call, and each other one when a size has come from data.
+  int32_t stage_count;
+  int32_t stack_count;
+  const int32_t* output_stages;  // When each output's size is known.
+  const char* weights_header;    // The first bytes of the weights file that goes with this program.
   int64_t weights_bytes;
   int64_t state_bytes;
-  // Derives the other sizes from the symbols. Gives the arena's bytes, or -1 if a tensor is over the limit.
-  int64_t (*measure)(int64_t* sizes);
+  // Derives a stage's sizes from the symbols. Gives its arena's bytes, or -1 if a tensor is over the limit.
+  int64_t (*measure)(int32_t stage, int64_t* sizes);
   // Fills in the outputs but for their data, keeping their sizes in `dims`.
   void (*describe)(const int64_t* sizes, sylvite_tensor* outputs, int64_t* dims);
   // Gives null, or what went wrong.
-  const char* (*run)(const sylvite_call* call, const sylvite_tensor* outputs);
+  const char* (*run)(sylvite_call* call);
 } sylvite_program;
 
 extern const sylvite_program sylvite_this_program;
+
+// These two find the memory for a stage, and for more bytes on a stack. They give null, or what went wrong.
+const char* sylvite_enter(sylvite_call* call, int32_t stage);
+const char* sylvite_push(sylvite_call* call, int32_t block, int64_t* top, int64_t bytes);
 
 enum { SYLVITE_ALIGNMENT = 64, SYLVITE_HEADER_BYTES = 64 };
 

@@ -18,7 +18,8 @@ typedef enum sylvite_type {  // NOLINT(performance-enum-size): this is C
   SYLVITE_FLOAT16 = 10,
   SYLVITE_FLOAT64 = 11,
   SYLVITE_UINT32 = 12,
-  SYLVITE_UINT64 = 13
+  SYLVITE_UINT64 = 13,
+  SYLVITE_BFLOAT16 = 16
 } sylvite_type;
 
 // Dense and row-major. A bool is one byte.

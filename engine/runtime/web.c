@@ -1,5 +1,5 @@
 // The exports of a model's WebAssembly module. Memory holds, in order: the stack and data, the weights, the
-// instance's tables, the inputs of a call, and the arena. web/loader.js is the other side.
+// instance's tables, the inputs of a call, and its blocks. web/loader.js is the other side.
 #include "instance.h"
 #include "web_half.h"
 
@@ -10,7 +10,7 @@ enum { PAGE_BYTES = 65536 };
 extern char __heap_base;  // NOLINT(bugprone-reserved-identifier): the linker's name.
 
 static sylvite_instance the_instance;
-static size_t inputs_end;
+static int64_t free_start;
 
 static char* aligned(size_t address) { return (char*)(size_t)sylvite_align((int64_t)address); }
 static char* tables(void) { return aligned((size_t)&__heap_base) + sylvite_align(sylvite_this_program.weights_bytes); }
@@ -23,11 +23,13 @@ SYLVITE_EXPORT("reserve") char* sylvite_reserve(size_t start, double bytes) {
   return aligned(start);
 }
 
-char* sylvite_reserve_arena(sylvite_instance* instance, int64_t bytes, const sylvite_tensor* inputs) {
-  (void)instance;
-  (void)inputs;
-  return sylvite_reserve(inputs_end, (double)bytes);
+char* sylvite_acquire(int64_t bytes) {
+  char* const start = free_start > UINT32_MAX ? NULL : sylvite_reserve((size_t)free_start, (double)bytes);
+  free_start += bytes;
+  return start;
 }
+
+void sylvite_release(char* start) { (void)start; }  // NOLINT(readability-non-const-parameter)
 
 SYLVITE_EXPORT("weights") char* sylvite_weights(void) { return aligned((size_t)&__heap_base); }
 SYLVITE_EXPORT("inputs") char* sylvite_inputs(void) { return tables() + sylvite_table_bytes(); }
@@ -37,7 +39,8 @@ SYLVITE_EXPORT("start") const char* sylvite_web_start(size_t weights_bytes) {
 }
 
 SYLVITE_EXPORT("run") const char* sylvite_web_run(const sylvite_tensor* inputs, sylvite_tensor* outputs, size_t end) {
-  inputs_end = end;
+  free_start = sylvite_align(end);
+  for (int32_t i = 0; i < sylvite_block_count(); ++i) the_instance.call.blocks[i].bytes = 0;
   return sylvite_run(&the_instance, inputs, outputs, NULL, NULL);
 }
 

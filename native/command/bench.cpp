@@ -56,11 +56,14 @@ void print_steps(const Build& build, const NamedTensors& inputs, double seconds)
     std::ranges::transform(least, times.values<double>(), least.begin(), std::ranges::min);
   }
   std::cout << formatted("{:>10} {:>8}  step\n", "us", "GFLOP/s");
+  Bindings sizes;
+  for (const Port& input : build.plan().inputs) bind_symbols(input.type.shape, inputs.at(input.name).type().shape, sizes);
   size_t position = 0;
   for_each_step(build.plan().steps, [&](const Step& step) {
     const double milliseconds = least[position++];
     if (milliseconds == 0) return;
-    const std::string rate = step.flops > 0 ? formatted("{:.1f}", step.flops / milliseconds / 1e6) : "";
+    const Dim flops = substitute(step.flops, sizes);
+    const std::string rate = flops.is_constant() && flops != 0 ? formatted("{:.1f}", estimate(flops) / milliseconds / 1e6) : "";
     std::cout << formatted("{:10.2f} {:>8}  {}  # {}\n", milliseconds * 1e3, rate, summarize(build.plan(), step),
                            step.text.substr(0, longest_origin));
   });
@@ -76,7 +79,8 @@ void bench(const Arguments& arguments) {
     print_call(*model, inputs, arguments.seconds);
     return;
   }
-  const std::unique_ptr<Graph> graph = read_for(arguments, inputs);
+  const std::unique_ptr<Graph> graph = read_for(arguments, inputs, !arguments.is_symbolic);
+  drop_bound(arguments, manifest_of(*graph), inputs);
   if (inputs.empty()) inputs = made_up_inputs(manifest_of(*graph), {});
   CompileOptions options = arguments.options("web");
   print_call(*load_build(Build(*graph, options)), inputs, arguments.seconds);

@@ -1,6 +1,7 @@
 // compile, run and show.
 #include "native/command/commands.h"
 
+#include <algorithm>
 #include <iostream>
 
 #include "engine/ir/format.h"
@@ -35,10 +36,22 @@ void refuse_choices(const Arguments& arguments) {
 
 }  // namespace
 
-std::unique_ptr<Graph> read_for(const Arguments& arguments, const NamedTensors& inputs) {
+std::unique_ptr<Graph> read_for(const Arguments& arguments, const NamedTensors& inputs, bool fixes_shapes) {
   Specialization choices = arguments.choices();
-  for (const auto& [name, tensor] : inputs) choices.shapes.emplace(name, tensor.type().shape);
+  if (fixes_shapes) {
+    for (const auto& [name, tensor] : inputs) choices.shapes.emplace(name, tensor.type().shape);
+  }
+  choices.at_hand = inputs;
   return arguments.read(arguments.model, choices, arguments.types());
+}
+
+void drop_bound(const Arguments& arguments, const Manifest& manifest, NamedTensors& inputs) {
+  // Reading the model has refused any name that is not an input.
+  if (arguments.is_folder()) return;
+  const NamedTensors stated = arguments.choices().consts;
+  std::erase_if(inputs, [&](const auto& input) {
+    return std::ranges::count(manifest.inputs, input.first, &Port::name) == 0 && !stated.contains(input.first);
+  });
 }
 
 void compile(const Arguments& arguments) {
@@ -53,7 +66,7 @@ void compile(const Arguments& arguments) {
 }
 
 void run(const Arguments& arguments) {
-  const NamedTensors inputs = arguments.inputs.empty() ? NamedTensors{} : read_npz(arguments.inputs);
+  NamedTensors inputs = arguments.inputs.empty() ? NamedTensors{} : read_npz(arguments.inputs);
   std::unique_ptr<Model> model;
   if (arguments.is_folder()) {
     refuse_choices(arguments);
@@ -63,6 +76,7 @@ void run(const Arguments& arguments) {
   } else {
     model = load_build(Build(*graph, arguments.options("native")));
   }
+  drop_bound(arguments, model->manifest(), inputs);
   const NamedTensors outputs = model->run(inputs);
   if (!arguments.output.empty()) write_npz(arguments.output, outputs);
   for (const Port& output : model->manifest().outputs) {

@@ -19,6 +19,7 @@ struct Arguments {
   std::string after;
   bool plan = false;
   bool full = false;
+  bool is_symbolic = false;
   double seconds = 1;
 
   [[nodiscard]] Specialization choices() const;
@@ -35,7 +36,9 @@ void run(const Arguments& arguments);
 void show(const Arguments& arguments);
 void bench(const Arguments& arguments);
 
-/// Reads the model with its shapes fixed to those of the inputs.
-std::unique_ptr<Graph> read_for(const Arguments& arguments, const NamedTensors& inputs);
+/// Reads the model for these inputs. Those that decide a rank or an axis become constants.
+std::unique_ptr<Graph> read_for(const Arguments& arguments, const NamedTensors& inputs, bool fixes_shapes = true);
+/// Leaves those out.
+void drop_bound(const Arguments& arguments, const Manifest& manifest, NamedTensors& inputs);
 
 }  // namespace sylvite::command

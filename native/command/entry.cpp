@@ -64,6 +64,7 @@ void define(CLI::App& app, Arguments& arguments) {
   CLI::App* bench =
       add_command(app, arguments, "bench", "Time a call, and each kernel", command::bench, targets, "web");
   bench->add_option("--inputs", arguments.inputs, inputs)->type_name("FILE");
+  bench->add_flag("--symbolic", arguments.is_symbolic, "Keep sizes symbolic, as compile does, in spite of --inputs");
   bench->add_option("--seconds", arguments.seconds, "How long to time; default 1")->check(CLI::PositiveNumber);
 }
 

@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::string_view extension = ".npy";
+// NumPy has no code for bfloat16, and saves it as two raw bytes.
+constexpr std::string_view untyped_pair = "V2";
 // NumPy's own limit.
 constexpr size_t longest_header = 10000;
 
@@ -45,7 +47,8 @@ Tensor parse_npy(std::string_view bytes) {
   const std::string header(bytes.substr(0, length));
 
   const std::string type = header_field(header, "descr", "['\"]([<>|=][a-zA-Z][0-9]{0,4})");
-  const std::optional<Element> element = element_of(type[1], std::stoi("0" + type.substr(2)));
+  const std::optional<Element> element =
+      type.ends_with(untyped_pair) ? Element::bfloat16 : element_of(type[1], std::stoi("0" + type.substr(2)));
   if (!element) fail("it has the NumPy type {}, which Sylvite lacks", type);
   Ints shape;
   const std::string sizes = header_field(header, "shape", "\\(([0-9, ]*)\\)");
@@ -61,9 +64,10 @@ Tensor parse_npy(std::string_view bytes) {
 std::string to_npy(const Tensor& tensor) {
   constexpr size_t prefix_bytes = 10;
   constexpr size_t header_alignment = 64;
-  std::string header = formatted("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}), }}",
-                                 traits(tensor.element()).kind, byte_size(tensor.element()),
-                                 joined(tensor.shape(), [](int64_t size) { return formatted("{},", size); }, " "));
+  std::string header = formatted(
+      "{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}), }}",
+      tensor.element() == Element::bfloat16 ? untyped_pair[0] : traits(tensor.element()).kind,
+      byte_size(tensor.element()), joined(tensor.shape(), [](int64_t size) { return formatted("{},", size); }, " "));
   header += std::string(header_alignment - 1 - ((prefix_bytes + header.size()) % header_alignment), ' ') + "\n";
   const std::string version_and_length{1, 0, static_cast<char>(header.size() % 256),
                                        static_cast<char>(header.size() / 256)};

@@ -11,7 +11,7 @@ namespace {
 using nlohmann::json;
 
 std::string array_class(Element element) {
-  const char kind = element == Element::float16 ? 'u' : traits(element).kind;
+  const char kind = is_half(element) ? 'u' : traits(element).kind;
   const char* const prefix = kind == 'f' ? "Float" : kind == 'i' ? "Int" : "Uint";
   return formatted("{}{}{}Array", kind != 'f' && byte_size(element) == 8 ? "Big" : "", prefix, 8 * byte_size(element));
 }

@@ -9,8 +9,11 @@ namespace {
 using Array = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 using Code = nb::dlpack::dtype_code;
 
+nb::object helper(const char* name) { return nb::module_::import_("sylvite._arrays").attr(name); }
+
+/// NumPy exchanges bfloat16 only as its bits.
 nb::dlpack::dtype dtype_of(Element element) {
-  const char kind = traits(element).kind;
+  const char kind = element == Element::bfloat16 ? 'u' : traits(element).kind;
   const Code code = kind == 'f' ? Code::Float : kind == 'i' ? Code::Int : kind == 'u' ? Code::UInt : Code::Bool;
   return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * byte_size(element)), 1};
 }
@@ -28,7 +31,11 @@ std::optional<Tensor> view_of(nb::handle object) {
 
 Tensor borrow(const std::string& role, nb::handle object, std::vector<nb::object>& held) {
   std::optional<Tensor> view = view_of(held.emplace_back(nb::borrow(object)));
-  if (!view) view = view_of(held.emplace_back(nb::module_::import_("sylvite._arrays").attr("dense_array")(object)));
+  if (!view) view = view_of(held.emplace_back(helper("dense_array")(object)));
+  if (!view && held.back().attr("dtype").equal(helper("bfloat16"))) {
+    const Tensor bits = view_of(held.back().attr("view")("uint16")).value();
+    return {Element::bfloat16, bits.shape(), {std::shared_ptr<void>(), bits.address(0)}};
+  }
   if (!view)
     fail("{} is {}, which Sylvite lacks", role, nb::cast<std::string>(nb::str(nb::getattr(held.back(), "dtype"))));
   return *view;
@@ -38,8 +45,10 @@ nb::object to_numpy(Tensor tensor) {
   const std::vector<size_t> shape(tensor.shape().begin(), tensor.shape().end());
   auto* const kept = new Tensor(std::move(tensor));
   const nb::capsule owner(kept, [](void* pointer) noexcept { delete static_cast<Tensor*>(pointer); });
-  return nb::ndarray<nb::numpy>(kept->address(0), shape.size(), shape.data(), owner, nullptr, dtype_of(kept->element()))
-      .cast();
+  nb::object array =
+      nb::ndarray<nb::numpy>(kept->address(0), shape.size(), shape.data(), owner, nullptr, dtype_of(kept->element()))
+          .cast();
+  return kept->element() == Element::bfloat16 ? array.attr("view")(helper("bfloat16")) : array;
 }
 
 void bind_arrays(nb::module_& module) {

@@ -55,9 +55,10 @@ nb::list describe_ports(const std::vector<Port>& ports) {
 }
 
 std::unique_ptr<Graph> read_graph(const Path& path, const std::map<std::string, Shape>& shapes,
-                                  const std::map<std::string, int64_t>& dims, const nb::dict& consts) {
+                                  const std::map<std::string, int64_t>& dims, const nb::dict& consts,
+                                  const nb::dict& at_hand) {
   std::vector<nb::object> held;
-  const Specialization choices{shapes, dims, borrow_all("input", consts, held)};
+  const Specialization choices{shapes, dims, borrow_all("input", consts, held), borrow_all("input", at_hand, held)};
   const nb::gil_scoped_release unlocked;
   return read_model(path, choices);
 }
@@ -121,13 +122,14 @@ NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
       .def("target", [](const Model& model) { return model.manifest().target; })
       .def("inputs", [](const Model& model) { return describe_ports(model.manifest().inputs); })
       .def("outputs", [](const Model& model) { return describe_ports(model.manifest().outputs); });
-  module.def("read", read_graph)
+  module.def("read", read_graph, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("at_hand") = nb::dict())
       .def("declared_inputs", declared_inputs)
       .def("build", build_graph, Unlocked())
       .def("load", load, Unlocked())
       .def("load_reference", load_reference)
       .def("copy_folder", copy_folder, Unlocked())
       .def("supported_operators", onnx::supported_operators)
+      .def("limits_of", onnx::limits_of)
       .def("command", run_command);
 }
 

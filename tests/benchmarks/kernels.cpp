@@ -31,7 +31,7 @@ void kernel(benchmark::State& state, const Type& input, Layer layer) {
   }
   while (state.KeepRunning()) benchmark::DoNotOptimize(model->run(inputs));
   double flops = 0;
-  for_each_step(build.plan().steps, [&](const Step& step) { flops += step.flops; });
+  for_each_step(build.plan().steps, [&](const Step& step) { flops += estimate(step.flops); });
   if (flops > 0) state.counters["op/s"] = {flops, benchmark::Counter::kIsIterationInvariantRate};
 }
 

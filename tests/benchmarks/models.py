@@ -10,6 +10,7 @@ from pathlib import Path
 import openvino
 import sylvite
 from support.browser import run_in_chromium
+from support.gallery import EXPORTED, PUBLISHED
 from support.timing import race
 from support.workloads import WORKLOADS, MissingModelError, check_agreement, onnxruntime_session, run_session
 
@@ -54,11 +55,11 @@ def race_in_chromium(workloads, expected, seconds, folder):
     jobs = []
     for source, inputs in workloads.values():
         path = source.path()
-        name = path.name
+        name = f"{source.name}/{path.name}"
         if not (folder / source.name).exists():
             sylvite.compile(path, target="web", shapes=source.shapes).save(folder / source.name)
-            for file in path.parent.glob(f"{name}*"):
-                (folder / file.name).symlink_to(file)
+            for file in path.parent.glob(f"{path.name}*"):
+                (folder / source.name / file.name).symlink_to(file)
         jobs.append({"module": source.name, "inputs": inputs, "onnx": name, "seconds": seconds})
     rows = []
     for (name, (source, _)), result in zip(workloads.items(), run_in_chromium(folder, jobs), strict=True):
@@ -78,10 +79,13 @@ def main():
     parser.add_argument("names", nargs="*", help="only the workloads whose names start with these")
     parser.add_argument("--target", choices=["web", "native"], help="default: both")
     parser.add_argument("--seconds", type=float, default=2, help="for each side of each workload")
+    parser.add_argument("--gallery", action="store_true", help="the wider set of models, compiled with no flags")
     arguments = parser.parse_args()
+    gallery = {source.name: (source, make(*sizes[0])) for source, make, sizes in PUBLISHED + EXPORTED}
+    offered = gallery if arguments.gallery else WORKLOADS
 
     workloads, expected = {}, {}
-    for name, (source, inputs) in WORKLOADS.items():
+    for name, (source, inputs) in offered.items():
         if not name.startswith(tuple(arguments.names or [""])):
             continue
         try:
@@ -90,7 +94,7 @@ def main():
         except MissingModelError as error:
             print(f"leaving out {name}: {error}")
     if not workloads:
-        parser.error(f"nothing to time; the workloads are {', '.join(WORKLOADS)}")
+        parser.error(f"nothing to time; the workloads are {', '.join(offered)}")
     if arguments.target != "native":
         with tempfile.TemporaryDirectory() as folder:
             race_in_chromium(workloads, expected, arguments.seconds, Path(folder))

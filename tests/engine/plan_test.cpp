@@ -70,7 +70,7 @@ TEST(Plan, EqualLayersShareAKernelAndTwoSlots) {
   });
   EXPECT_EQ(plan.steps.size(), 10U);
   EXPECT_EQ(plan.kernels.size(), 1U);
-  EXPECT_EQ(plan.slot_count, 2U);
+  EXPECT_EQ(plan.stage_of_slot.size(), 2U);
 }
 
 TEST(Plan, PacksInt8WeightsAtTheirOwnWidth) {

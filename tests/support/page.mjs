@@ -14,7 +14,7 @@ async function loadPeer(file, inputs) {
   const ort = await import("/peer/ort.wasm.min.mjs");
   ort.env.wasm.numThreads = 1;
   const data = await download(`${file}.data`);
-  const externalData = data ? [{ path: `${file}.data`, data }] : [];
+  const externalData = data ? [{ path: `${file.split("/").at(-1)}.data`, data }] : [];
   const session = await ort.InferenceSession.create(await download(file), { externalData, logSeverityLevel: 4 });
   const feeds = mapValues(inputs, ({ type, data, dims }) => new ort.Tensor(type, data, dims));
   return { call: () => session.run(feeds), dispose: () => session.release() };

@@ -30,18 +30,27 @@ def shared_file(name):
     return path
 
 
-def minilm_file(name):
+def hub_file(repository, name):
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", name))
+    return Path(hf_hub_download(repository, name))
 
 
-def timm_export(name):
-    path = EXPORTS / f"{name}.onnx"
+def silero_wheel_file(name):
+    """One of the models in its makers' wheel."""
+    folder = EXPORTS / "silero"
+    if not folder.exists():
+        install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", folder]
+        subprocess.run([*install, "silero-vad==6.3"], check=True)
+    return folder / "silero_vad" / "data" / name
+
+
+def export(script, *arguments):
+    path = EXPORTS / f"{'_'.join(arguments)}.onnx"
     if not path.exists():
         EXPORTS.mkdir(parents=True, exist_ok=True)
-        script = Path(__file__).with_name("export_timm.py")
-        subprocess.run([sys.executable, script, name, path], check=True, stdout=subprocess.DEVNULL)
+        command = [sys.executable, Path(__file__).with_name(script), *arguments, path]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return path
 
 
@@ -71,10 +80,12 @@ SILERO = Source(
 )
 GTCRN = Source("gtcrn", partial(shared_file, "models/gtcrn/gtcrn_simple.onnx"))
 ULTRAFACE = Source("ultraface", partial(shared_file, "models/ultraface/version-RFB-320.onnx"))
-MOBILENET = Source("mobilenetv3", partial(timm_export, "mobilenetv3_small_100.lamb_in1k"))
-RESNET = Source("resnet18", partial(timm_export, "resnet18.a1_in1k"))
-MINILM = Source("minilm", partial(minilm_file, "onnx/model.onnx"))
-MINILM_INT8 = Source("minilm_int8", partial(minilm_file, "onnx/model_quantized.onnx"), quantized=True)
+MOBILENET = Source("mobilenetv3", partial(export, "export_timm.py", "mobilenetv3_small_100.lamb_in1k"))
+RESNET = Source("resnet18", partial(export, "export_timm.py", "resnet18.a1_in1k"))
+MINILM = Source("minilm", partial(hub_file, "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+MINILM_INT8 = Source(
+    "minilm_int8", partial(hub_file, "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"), quantized=True
+)
 
 WORKLOADS = {
     "silero": (SILERO, normal(0.1, **SILERO.shapes) | {"sr": np.array(16000)}),

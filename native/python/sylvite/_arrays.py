@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sylvite._core import Error
+
+bfloat16 = np.dtype(ml_dtypes.bfloat16)
 
 
 def dense_array(value: ArrayLike) -> NDArray[Any]:

@@ -11,10 +11,12 @@ from onnx.backend import base
 
 import sylvite
 from sylvite import _core
+from sylvite._graph.export import with_passes
+from sylvite._model import build_model
 
 
 class Prepared(base.BackendRep):
-    """Compiles on the first run, and again for new values of the inputs in `bound`, which decide shapes."""
+    """Compiles on the first run, and again for new values of the inputs in `bound`, which decide ranks or axes."""
 
     def __init__(self, model: onnx.ModelProto, target: str) -> None:
         self._folder = tempfile.TemporaryDirectory()
@@ -25,18 +27,16 @@ class Prepared(base.BackendRep):
         self._compiled: tuple[object, sylvite.Model] | None = None
         self.bound: set[str] = set()
 
+    def _key(self, inputs: dict[str, Any]) -> object:
+        return {name: (inputs[name].shape, inputs[name].dtype, inputs[name].tobytes()) for name in self.bound}
+
     def _model_for(self, inputs: dict[str, Any]) -> sylvite.Model:
-        while True:
-            consts = {name: inputs[name] for name in self.bound}
-            key = {name: (value.shape, value.dtype, value.tobytes()) for name, value in consts.items()}
-            if self._compiled and self._compiled[0] == key:
-                return self._compiled[1]
-            try:
-                self._compiled = key, sylvite.compile(self._path, target=self._target, consts=consts)
-            except sylvite.Error as error:
-                if not (asked := {name for name in inputs if f"--const {name}=..." in str(error)} - self.bound):
-                    raise
-                self.bound |= asked
+        if not self._compiled or self._compiled[0] != self._key(inputs):
+            graph = _core.read(self._path, {}, {}, {}, at_hand=inputs)
+            model = build_model(with_passes(graph, "model"), self._target)
+            self.bound = inputs.keys() - graph.input_names
+            self._compiled = self._key(inputs), model
+        return self._compiled[1]
 
     def run(self, inputs: Any, **options: Any) -> tuple[Any, ...]:
         """Takes arrays in order or by name, and gives the outputs in order."""

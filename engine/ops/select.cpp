@@ -1,0 +1,124 @@
+#include "engine/ops/select.h"
+
+#include "engine/ops/control.h"
+#include "engine/ops/math.h"
+#include "engine/ops/order.h"
+#include "engine/ops/shape.h"
+
+namespace sylvite {
+namespace {
+
+/// The vector whose element at `order[i]` is `values[i]`.
+Value placed_by(Value order, Value values) {
+  return scatter(zeros(values.graph(), values.type()), unsqueeze(order, {1}), values);
+}
+
+/// A stable sort by each column, from the last to the first.
+Value lexical_order(Value rows) {
+  const Dim& columns = rows.size(1);
+  const auto by_column = [&](const Dim& trip, const Values& order) -> Values {
+    const Value column = squeeze(slice_for_trip(rows, 1, columns - 1 - trip), {1});
+    return {gather(order[0], sort(gather(column, order[0], 0), 0, false)[1], 0)};
+  };
+  return repeat(rows.graph(), columns, {iota(rows.graph(), rows.size(0))}, by_column)[0];
+}
+
+/// Each side of the boxes, and their areas.
+struct Boxes {
+  Values low, high;
+
+  explicit Boxes(Value corners) {
+    for (const int64_t axis : {0, 1}) {
+      const Value first = element_at(corners, -1, axis);
+      const Value second = element_at(corners, -1, axis + 2);
+      low.push_back(minimum(first, second));
+      high.push_back(maximum(first, second));
+    }
+  }
+
+  [[nodiscard]] Value area() const { return (high[0] - low[0]) * (high[1] - low[1]); }
+  [[nodiscard]] Value overlap_with(const Boxes& other) const {
+    const auto side = [&](size_t axis) {
+      return maximum(minimum(high[axis], other.high[axis]) - maximum(low[axis], other.low[axis]), 0);
+    };
+    const Value common = side(0) * side(1);
+    return common / (area() + other.area() - common);
+  }
+};
+
+}  // namespace
+
+Value true_positions(Value mask) {
+  Graph& graph = mask.graph();
+  const Value ones = cast(mask, Element::int32);
+  const Dim count = bind_size(reduce_sum(ones, {0}));
+  // The false ones all go to a spare first place.
+  const Value places = cumulative(Function::add, ones, 0) * ones;
+  const Value empty = zeros(graph, {Element::int64, {count + 1}});
+  return narrow(scatter(empty, unsqueeze(places, {1}), iota(graph, mask.size(0))), 0, 1, count);
+}
+
+Value nonzero(Value x) {
+  const Value positions = true_positions(cast(flatten_all(x), Element::boolean));
+  if (x.rank() == 0) return zeros(x.graph(), {Element::int64, {0, positions.size(0)}});
+  Values rows(x.rank());
+  Value rest = cast(positions, Element::int32);
+  for (int64_t axis = x.rank() - 1; axis >= 0; --axis) {
+    const Value size = dim_value(x.graph(), x.size(axis), Element::int32);
+    rows[axis] = cast(axis == 0 ? rest : remainder(rest, size), Element::int64);
+    rest = rest / size;
+  }
+  return stack(rows, 0);
+}
+
+Unique unique_rows(Value rows, bool is_sorted) {
+  Graph& graph = rows.graph();
+  if (rows.element() == Element::boolean) rows = cast(rows, Element::uint8);
+  const Value order = lexical_order(rows);
+  const Value steps = iota(graph, rows.size(0));
+  const Value here = gather(rows, order, 0);
+  const Value before = gather(here, steps - 1, 0);
+  const Value is_same = logical_or(equal(here, before), logical_and(is_nan(here), is_nan(before)));
+  const Value is_first = logical_or(equal(steps, 0), logical_not(squeeze(reduce_min(is_same, {1}), {1})));
+  const Value starts = true_positions(is_first);
+  const Value bounds = concat({starts, reshape(dim_value(graph, rows.size(0)), {1})}, 0);
+  const Unique found{gather(order, starts, 0),
+                     placed_by(order, cumulative(Function::add, cast(is_first, Element::int64), 0) - 1),
+                     narrow(bounds, 0, 1, starts.size(0)) - starts};
+  if (is_sorted) return found;
+  const Values met = sort(found.first, 0, false);
+  return {met[0], gather(placed_by(met[1], iota(graph, starts.size(0))), found.inverse, 0),
+          gather(found.counts, met[1], 0)};
+}
+
+Value suppress_overlaps(Value corners, Value scores, Value is_candidate, Value most, Value overlap) {
+  Graph& graph = corners.graph();
+  const Dim& classes = scores.size(1);
+  if (product(scores.shape()) == 0) return zeros(graph, {Element::int64, {0, 3}});
+  const std::string stack = graph.fresh_symbol("stack");
+  const auto goes_on = [&](Value is_left, Value taken) {
+    return logical_and(reshape(reduce_max(is_left, {0}), {}), less(taken, most));
+  };
+  const auto one_class = [&](const Dim& trip, const Values& total) -> Values {
+    const Dim batch = floor_divide(trip, classes);
+    const auto row = [&](Value x) { return element_at(flatten(x, 2), 0, trip); };
+    const Value boxes = element_at(corners, 0, batch);
+    const Boxes all(boxes);
+    const auto pick = [&](const Values& state) -> Values {
+      const Value steps = iota(graph, scores.size(2));
+      const Value best = reduce_max(select(state[2], row(scores), -infinity), {0});
+      const Value chosen = reduce_min(select(logical_and(state[2], equal(row(scores), best)), steps, size_limit), {0});
+      push(stack, concat({dims(graph, {batch, trip - batch * classes}, {Element::int64, {2}}), chosen}, 0));
+      const Value is_dropped =
+          logical_or(equal(steps, chosen), less(overlap, all.overlap_with(Boxes(gather(boxes, chosen, 0)))));
+      const Value is_left = logical_and(state[2], logical_not(is_dropped));
+      return {goes_on(is_left, state[1] + 1), state[1] + 1, is_left};
+    };
+    const Value none = dim_value(graph, 0);
+    return {total[0] + while_loop({goes_on(row(is_candidate), none), none, row(is_candidate)}, pick)[1]};
+  };
+  const Value count = repeat(graph, scores.size(0) * classes, {dim_value(graph, 0)}, one_class)[0];
+  return pop(graph, stack, {Element::int64, {bind_size(count), 3}});
+}
+
+}  // namespace sylvite

@@ -1,0 +1,75 @@
+"""Models as their makers publish them, compiled with no flags. The first inputs of each are the timed ones."""
+
+from functools import partial
+
+import numpy as np
+from support.workloads import SILERO, Source, export, hub_file, normal, silero_wheel_file
+
+EXPORTERS = ("torchscript", "dynamo")
+
+
+def words(batch, length):
+    return np.random.default_rng(length).integers(1, 150, (batch, length))
+
+
+def caches(stem, count, *shape):
+    return normal(0.5, **{f"{stem}{i}": (*shape, 64) for i in range(count)})
+
+
+def speech(batch, samples, rate):
+    return normal(0.1, input=(batch, samples), state=(2, batch, 128)) | {"sr": np.array(rate)}
+
+
+def frames(count):
+    return normal(0.1, input=(count, 576), h=(1, 1, 128), c=(1, 1, 128))
+
+
+def phonemes(*lengths):
+    scales = np.float32([0, 1, 0])  # Noise, duration, and noise in the durations.
+    return {"input": words(len(lengths), max(lengths)), "input_lengths": np.array(lengths), "scales": scales}
+
+
+def whisper_step(batch, length, past, encoded=1500):
+    cached = caches("past", 8, batch, 6, past) | caches("encoded", 8, batch, 6, encoded)
+    return {"input_ids": words(batch, length)} | cached
+
+
+def gpt_step(batch, length, past):
+    mask = (np.arange(past + length) >= np.minimum(np.arange(batch), past)[:, None]).astype(np.int64)
+    return {"input_ids": words(batch, length), "attention_mask": mask} | caches("past", 12, batch, 12, past)
+
+
+def images(batch, height, width):
+    return normal(pixel_values=(batch, 3, height, width))
+
+
+def spectra(batch):
+    return normal(input_features=(batch, 80, 3000))
+
+
+def from_wheel(name):
+    return Source(name, partial(silero_wheel_file, f"{name}.onnx"))
+
+
+PIPER = partial(hub_file, "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
+BOTH_RATES = [(1, 576, 16000), (3, 288, 8000), (2, 576, 16000)]
+
+# For each source, what makes its inputs, and the arguments for each size.
+PUBLISHED = [
+    (Source("silero_shared", SILERO.path), speech, BOTH_RATES),
+    (from_wheel("silero_vad"), speech, BOTH_RATES),
+    (from_wheel("silero_vad_16k_op15"), speech, BOTH_RATES[::2]),
+    (from_wheel("silero_vad_16k_sequence"), frames, [(32,), (1,), (101,)]),
+    (Source("piper", PIPER), phonemes, [(40,), (3,), (21, 9)]),
+]
+EXPORTED = [
+    (Source(f"{name}_{exporter}", partial(export, "export_transformers.py", name, exporter)), make, sizes)
+    for name, make, sizes in [
+        ("whisper_encoder", spectra, [(1,), (2,)]),
+        ("whisper_decoder", whisper_step, [(1, 1, 20), (1, 4, 0), (3, 2, 7, 61)]),
+        ("distilgpt2", gpt_step, [(1, 1, 64), (1, 19, 0), (3, 2, 5)]),
+        ("dinov2", images, [(1, 224, 224), (2, 70, 126), (1, 185, 99)]),
+        ("detr", images, [(1, 320, 416), (2, 97, 130), (1, 64, 33)]),
+    ]
+    for exporter in EXPORTERS
+]
