@@ -77,6 +77,10 @@ def install_test_tools() -> None:
         "chromium": bool(os.environ.get("CHROMIUM") or shutil.which("chromium")),
         "googletest": Path("/usr/src/googletest").exists(),
     }
+    install_system_packages(present)
+
+
+def install_system_packages(present: dict[str, bool]) -> None:
     if missing := [package for package, is_present in present.items() if not is_present]:
         if not shutil.which("apt-get"):
             sys.exit(f"the tests need Debian's {' and '.join(missing)}, or the same from your system's packages")

@@ -117,6 +117,7 @@ Node* Graph::append(Node node) {
   node.graph = this;
   node.types = infer_types(node);
   if (node.origin.empty()) node.origin = origin;
+  given_bytes += static_cast<double>(node.attributes.tensor.bytes().size());
   if (coins_name(node.op)) symbols_.insert(node.attributes.text);
   reinsert(&nodes_.emplace_back(std::move(node)));
   return &nodes_.back();

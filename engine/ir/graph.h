@@ -173,7 +173,9 @@ class Graph {
   std::vector<std::string> input_names;
   std::vector<std::string> output_names;
   std::vector<Parameter> parameters;
-  std::string origin;  ///< Given to the nodes that are appended next.
+  std::string origin;       ///< Given to the nodes that are appended next.
+  double given_bytes = 0;   ///< Of the constants that have been appended, but for those from folding.
+  double folding_cost = 0;  ///< So far, in bytes written or elements read.
 
  private:
   std::deque<Node> nodes_;

@@ -18,13 +18,6 @@ Importer biased(Value (*activation)(Value)) {
   return [=](Call& call) { return in_working_type(plus(call[0], call.optional(1)), activation); };
 }
 
-Value import_split_gelu(Call& call) {
-  const Value x = call[0] + call[1];
-  const Dim half = floor_divide(x.size(-1), 2);
-  const Values halves = split(x, -1, {half, half});
-  return halves[0] * in_working_type(halves[1], gelu);
-}
-
 /// `numbers` are the activation's attributes, in order.
 Value activated(Call& call, Value x, const std::vector<double>& numbers) {
   const auto number = [&](size_t position) {
@@ -153,7 +146,6 @@ Operators fused_operators() {
       {"com.microsoft.BiasGelu", biased(gelu)},
       {"com.microsoft.FastGelu", biased(gelu_tanh)},
       {"com.microsoft.QuickGelu", [](Call& call) { return swish(call[0], call.real("alpha", 1.702)); }},
-      {"com.microsoft.BiasSplitGelu", import_split_gelu},
       {"com.microsoft.FusedConv", import_fused_conv},
       {"com.microsoft.FusedGemm", {import_fused_gemm, "The activations of `FusedConv`."}},
       {"com.microsoft.FusedMatMul", import_fused_matmul},

@@ -60,6 +60,7 @@ Value Call::known(size_t position) const {
 
 std::vector<std::pair<Value, int64_t>> Call::entries(size_t position) const {
   const Value value = (*this)[position];
+  if (!is_fixed(value.shape())) scope.import.refuse_unknown("the length of " + quote(node.inputs[position]), {value});
   const int64_t count = product(value.shape()).value();
   if (count > most_entries) fail<Unsupported>("input {} lists more than {} sizes", position, most_entries);
   std::vector<std::pair<Value, int64_t>> traced(count);

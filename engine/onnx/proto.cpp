@@ -14,6 +14,8 @@ namespace {
 using protozero::pbf_reader;
 using Wire = protozero::pbf_wire_type;
 
+constexpr size_t most_records = 2'000'000;
+
 /// One field of a message. protozero trusts its caller about wire types, so they are checked here.
 class Field {
  public:
@@ -129,8 +131,16 @@ struct TensorData {
 
 struct Decoder {
   const ReadExternal& read_external;
+  size_t& record_count;
+
+  /// A record of two bytes in the file takes hundreds in memory.
+  void count_record() const {
+    if (++record_count > most_records)
+      fail<Unsupported>("it has more than {} nodes, attributes, tensors and names", most_records);
+  }
 
   [[nodiscard]] TensorProto tensor(std::string_view message) const {
+    count_record();
     TensorProto proto;
     TensorData data;
     for_each_field(message, [&](Field field) {
@@ -166,7 +176,8 @@ struct Decoder {
     return proto;
   }
 
-  static ValueInfoProto value_info(std::string_view message) {
+  [[nodiscard]] ValueInfoProto value_info(std::string_view message) const {
+    count_record();
     // An optional input is taken as one that is present.
     const auto type = submessage(message, 2);
     const auto optional = submessage(type, 9);
@@ -186,6 +197,7 @@ struct Decoder {
   }
 
   [[nodiscard]] AttributeProto attribute(std::string_view message, int depth) const {
+    count_record();
     AttributeProto proto;
     int64_t kind = 0;
     for_each_field(message, [&](Field field) {
@@ -212,6 +224,7 @@ struct Decoder {
   }
 
   [[nodiscard]] NodeProto node(std::string_view message, int depth) const {
+    count_record();
     NodeProto proto;
     for_each_field(message, [&](Field field) {
       switch (field.number()) {
@@ -230,6 +243,7 @@ struct Decoder {
   }
 
   [[nodiscard]] FunctionProto function(std::string_view message) const {
+    count_record();
     FunctionProto proto;
     for_each_field(message, [&](Field field) {
       switch (field.number()) {
@@ -281,10 +295,12 @@ ModelProto decode_model(std::string_view bytes, const ReadExternal& read_externa
   const char* const not_onnx = "this is not an ONNX model";
   const char* const truncated = "the ONNX file is truncated; download or export it again";
   ModelProto model;
+  size_t record_count = 0;
+  const Decoder decoder{read_external, record_count};
   try {
     const auto graph = submessage(bytes, 7);
     for_each_field(bytes, [&](Field field) {
-      if (field.number() == 25) return model.functions.push_back(Decoder{read_external}.function(field.bytes()));
+      if (field.number() == 25) return model.functions.push_back(decoder.function(field.bytes()));
       if (field.number() != 8) return field.skip();
       const std::string_view opset = field.bytes();
       const std::string domain = text_field(opset, 1);
@@ -292,7 +308,7 @@ ModelProto decode_model(std::string_view bytes, const ReadExternal& read_externa
       model.has_other_opset |= !domain.empty();
     });
     if (!graph) throw Error(starts_like_onnx ? truncated : not_onnx);
-    model.graph = Decoder{read_external}.graph(*graph, 0);
+    model.graph = decoder.graph(*graph, 0);
   } catch (const protozero::end_of_buffer_exception&) {
     throw Error(starts_like_onnx ? truncated : not_onnx);
   } catch (const protozero::exception&) {

@@ -18,6 +18,9 @@ constexpr int64_t most_elements_grown = 1024;
 constexpr int64_t most_symbolic_elements = 64;
 // More multiply-adds than this are quicker in a kernel than in the evaluator.
 constexpr double most_folded_work = 1e8;
+// Folding stops when it has cost this much, so that a small file cannot take long or fill the memory.
+constexpr double free_folding_cost = 16 << 20;
+constexpr double cost_for_each_given_byte = 16;
 
 bool changes_nothing(const Node& node) {
   if (node.operands.size() != 1 || node.operands[0].type() != node.types[0]) return false;
@@ -51,8 +54,16 @@ std::optional<Value> fold_numbers(const Node& node) {
   }
   const bool is_vector = node.op == Op::map && std::ranges::count(type.shape, Dim(1)) + 1 == std::ssize(type.shape);
   if (elements > most_elements_grown && elements * byte_size(type.element) > operand_bytes && !is_vector) return {};
-  if (elements * count(summed_sizes(node)) > most_folded_work) return {};
-  return constant(*node.graph, evaluate_primitive(node, operands, {}));
+  Graph& graph = *node.graph;
+  const double bytes = elements * byte_size(type.element);
+  const double work = node.op == Op::scatter ? operand_bytes : elements * count(summed_sizes(node));
+  const double cost = node.op == Op::reshape ? 0 : std::max(work, bytes);
+  const bool is_affordable =
+      graph.folding_cost + cost <= free_folding_cost + (cost_for_each_given_byte * graph.given_bytes);
+  if (work > most_folded_work || (!is_affordable && work > most_symbolic_elements)) return {};
+  graph.folding_cost += cost;
+  graph.given_bytes -= bytes;
+  return constant(graph, evaluate_primitive(node, operands, {}));
 }
 
 bool holds_sizes(Element element) {

@@ -103,7 +103,8 @@ void check_bytes(const Dim& bytes) {
 Catalog::Catalog(Plan& plan, const Machine& machine, const Graph& graph) : plan_(plan), machine_(machine) {
   size_t bytes = 0;
   for_each_node(graph.body, [&](const Node& node) {
-    for (const Value operand : node.operands) bytes += node.op == Op::contract && operand.is(Op::constant) ? operand.attributes().tensor.bytes().size() : 0;
+    for (const Value operand : node.operands)
+      bytes += node.op == Op::contract && operand.is(Op::constant) ? operand.attributes().tensor.bytes().size() : 0;
   });
   is_large_ = bytes > most_cached_bytes;
 }
@@ -138,7 +139,7 @@ void Catalog::launch(Draft draft, Steps& steps) {
   Abstraction abstraction(step.sizes);
   const auto note_extents = [&](const Loops& loops) {
     for (const Loop& loop : loops) {
-      if (!loop.extent.is_constant()) position_in(plan_.extents, loop.extent);
+      if (!loop.extent.is_constant()) plan_.extents.push_back(loop.extent);
     }
   };
   for (const Loop& loop : kernel.loops) step.condition = minimum(step.condition, loop.extent);
@@ -147,7 +148,8 @@ void Catalog::launch(Draft draft, Steps& steps) {
   abstraction.rename(kernel.loops);
   if (vector_loop != kernel.loops.end()) kernel.vector_loop = vector_loop->name;
   for (Term& term : kernel.terms) {
-    if (term.kind == Kind::reduce && term.operands.size() == 2) step.flops = 2 * count * product(extents_of(term.loops));
+    if (term.kind == Kind::reduce && term.operands.size() == 2)
+      step.flops = 2 * count * product(extents_of(term.loops));
     note_extents(term.loops);
     abstraction.rename(term.loops);
   }

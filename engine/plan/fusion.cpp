@@ -13,6 +13,9 @@ namespace {
 
 // Keeps a kernel's registers and its compile time in bounds. In the units of FunctionTraits::cost.
 constexpr int most_cost_in_kernel = 250;
+// Each view may double the mentions of loop variables in a position, and the planner recurses through a chain of them.
+constexpr size_t most_variables = 48;
+constexpr int most_views = 64;
 // A function this cheap may be computed again for each use.
 constexpr int cheap = 2;
 // And so may a chain of functions from memory that costs this much in all.
@@ -33,7 +36,18 @@ struct Request {
   double evaluations;
   bool in_reduction = false;
   bool needs_load = false;
+  int views = 0;
 };
+
+bool is_simple(const Request& request) {
+  size_t length = 0;
+  for (const Dim& position : request.index) {
+    for_each_atom(position, [&](const Dim::Atom& atom) {
+      length += atom.kind == Dim::Kind::symbol && !atom.arguments.empty() ? 1 : 0;
+    });
+  }
+  return request.views < most_views && length < most_variables;
+}
 
 class Fusion {
  public:
@@ -121,7 +135,7 @@ class Fusion {
 
   bool fuses(Node& node, const Region& region, std::vector<Request>& requests) {
     if (stored.contains(node.result())) return false;
-    if (traits(node.op).is_view || requests.empty()) return true;
+    if (traits(node.op).is_view || requests.empty()) return std::ranges::all_of(requests, is_simple);
     if (std::ranges::any_of(requests, &Request::needs_load)) return false;
     if (node.operands.empty()) return true;
     Group& group = *requests[0].group;
@@ -163,6 +177,7 @@ class Fusion {
       request.evaluations *= typical_count(extents_of(summed));
       request.in_reduction |= node.op == Op::reduce;
       request.needs_load |= node.op == Op::contract;
+      request.views += traits(node.op).is_view ? 1 : 0;
       for (size_t i = node.op == Op::gather ? 1 : 0; i < node.operands.size(); ++i) {
         Request passed = request;
         passed.index = operand_index(node, i, request.index, index_of(summed));

@@ -86,21 +86,31 @@ class HostWriter {
                             joined(plan_.outputs, stage, ""));
   }
 
-  std::string run_function() {
-    std::string text =
-        "static const char* run(sylvite_call* call) {\n  const sylvite_tensor* const outputs = call->outputs;\n"
+  /// `parameters` come after the call.
+  [[nodiscard]] std::string function_head(const std::string& name, const std::string& parameters) const {
+    std::string text = formatted(
+        "static const char* {}(sylvite_call* call{}) {{\n  const sylvite_tensor* const outputs = call->outputs;\n"
         "  const char* const weights = call->weights;\n  char* const arena = call->blocks[0].start;\n"
-        "  const char* failure = NULL;\n  int64_t* const sizes = call->sizes;\n  const int isa = call->isa;\n";
+        "  int64_t* const sizes = call->sizes;\n  const int isa = call->isa;\n  const char* failure = NULL;\n",
+        name, parameters);
+    if (!profile_.empty()) text += formatted("  double* const profile = (double*){};\n  double start = 0;\n", profile_);
+    return text;
+  }
+
+  std::string run_function() {
+    std::string text = function_head("run", "");
     for (size_t i = 0; i < plan_.buffers.size(); ++i) {
       if (plan_.slot_of_buffer[i] == Plan::in_registers)
         text += formatted("  _Alignas(8) char local{}[8] = {{0}};\n", i);
     }
-    for (size_t i = 0; i < plan_.stack_count; ++i) text += formatted("  int64_t top{} = 0;\n", i);
+    if (plan_.stack_count > 0)
+      text += formatted("  __builtin_memset(&{}, 0, {} * sizeof(int64_t));\n", sizes_.top(0), plan_.stack_count);
     if (!profile_.empty()) {
-      text += formatted("  double* const profile = __builtin_memset({}, 0, {});\n  double start = 0;\n", profile_,
+      text += formatted("  __builtin_memset(profile, 0, {});\n",
                         plan_.outputs.back().type.shape[0] * byte_size(Element::float64));
     }
-    return text + block(plan_.steps, "  ") + "  return NULL;\n}\n";
+    text += block(plan_.steps, "  ") + "  return NULL;\n}\n";
+    return parts_ + text;
   }
 
   std::string describe_function() {
@@ -125,7 +135,7 @@ class HostWriter {
       case Pointer::Space::weights: return formatted("weights + {}{}", weight_offsets_[index], offset);
       case Pointer::Space::state: return formatted("call->state + {}{}", state_offsets_[index], offset);
       case Pointer::Space::stack:
-        return formatted("call->blocks[{}].start + top{}{}", stack_block(index), index, offset);
+        return formatted("call->blocks[{}].start + {}{}", stack_block(index), sizes_.top(index), offset);
       case Pointer::Space::arena: break;
     }
     if (plan_.slot_of_buffer[index] == Plan::in_registers) return formatted("local{}{}", index, offset);
@@ -162,10 +172,11 @@ class HostWriter {
             "{}))) return failure;",
             sizes_.bound(step.kernel), pointer(step.pointers[0]), c_string(step.text), indent, step.kernel);
       case Kind::push:
-        return formatted("if ((failure = sylvite_push(call, {}, &top{}, {}))) return failure;",
-                         stack_block(step.pointers[0].index), step.pointers[0].index, sizes_(step.sizes[0]));
+        return formatted("if ((failure = sylvite_push(call, {}, &{}, {}))) return failure;",
+                         stack_block(step.pointers[0].index), sizes_.top(step.pointers[0].index),
+                         sizes_(step.sizes[0]));
       case Kind::pop:
-        return formatted("if ((top{} -= {}) < 0) return {};", step.pointers[0].index, sizes_(step.sizes[0]),
+        return formatted("if (({} -= {}) < 0) return {};", sizes_.top(step.pointers[0].index), sizes_(step.sizes[0]),
                          c_string(step.text));
       case Kind::while_loop: return formatted("while ({}) {}", condition(step), body(0));
       case Kind::if_else: {
@@ -175,7 +186,10 @@ class HostWriter {
       case Kind::repeat: {
         const std::string trip = sizes_.counter(step.text);
         const std::string head = formatted("for (int64_t {0} = 0; {0} < {1}; ++{0}) ", trip, sizes_(step.sizes[0]));
-        return head + body(0);
+        counters_.push_back(trip);
+        const std::string inside = body(0);
+        counters_.pop_back();
+        return head + inside;
       }
       default: break;
     }
@@ -186,9 +200,33 @@ class HostWriter {
     return timed + "  // " + c_comment(summarize(plan_, step));
   }
 
-  std::string block(const Steps& steps, const std::string& indent) {
+  std::string statements(std::span<const Step> steps, const std::string& indent) {
     std::string text;
     for (const Step& step : steps) text.append(indent).append(statement(step, indent)).append("\n");
+    return text;
+  }
+
+  /// Defines a function for the steps, and gives its call.
+  std::string part(std::span<const Step> steps) {
+    const auto listed = [&](const char* type) {
+      return joined(counters_, [&](const std::string& trip) { return formatted(", {}{}", type, trip); }, "");
+    };
+    const std::string name = formatted("part{}", part_count_++);
+    const std::string body = statements(steps, "  ");
+    parts_ += formatted("__attribute__((noinline)) {}{}  return NULL;\n}}\n\n", function_head(name, listed("int64_t ")),
+                        body);
+    return formatted("if ((failure = {}(call{}))) return failure;\n", name, listed(""));
+  }
+
+  std::string block(const Steps& steps, const std::string& indent) {
+    if (count_steps(steps) <= most_steps_in_function) return statements(steps, indent);
+    std::string text;
+    for (auto first = steps.begin(), last = first; first != steps.end(); first = last) {
+      for (size_t count = 0; last != steps.end() && count < most_steps_in_function / 2; ++last, ++count) {
+        for (const Steps& inner : last->blocks) count += count_steps(inner);
+      }
+      text += indent + part({first, last});
+    }
     return text;
   }
 
@@ -197,6 +235,9 @@ class HostWriter {
   Ints weight_offsets_;
   Ints state_offsets_{0};
   std::string profile_;
+  std::vector<std::string> counters_;  ///< Of the loops around the next statement.
+  std::string parts_;
+  size_t part_count_ = 0;
   size_t step_count_ = 0;
   size_t output_dims_ = 0;
 };
@@ -210,8 +251,7 @@ Ints weight_offsets(const Plan& plan) {
 }
 
 void add_profile_output(Plan& plan) {
-  int64_t count = 0;
-  for_each_step(plan.steps, [&](const Step&) { ++count; });
+  const auto count = static_cast<int64_t>(count_steps(plan.steps));
   plan.outputs.push_back({profile_output, {Element::float64, {count}}});
   plan.is_profiled = true;
 }

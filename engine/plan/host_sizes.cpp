@@ -42,7 +42,7 @@ HostSizes::HostSizes(const Plan& plan)
     }
   }
   for (const auto& [name, stage] : plan.stages) names_[name] = bound(stage);
-  count_ += plan.stages.size();
+  count_ += plan.stages.size() + plan.stack_count;
   for (const std::vector<Port>* ports : {&plan.inputs, &plan.outputs}) {
     for (const Port& port : *ports) limited(product(port.type.shape) * byte_size(port.type.element));
   }
@@ -85,7 +85,7 @@ std::string HostSizes::bound(size_t stage) const { return formatted("sizes[{}]",
 std::string HostSizes::derive(size_t stage, const std::string& expression) {
   const auto [entry, is_new] = stages_[stage].derived.emplace(expression, formatted("sizes[{}]", count_));
   if (is_new) {
-    stages_[stage].statements += formatted("    {} = {};\n", entry->second, expression);
+    stages_[stage].statements += formatted("  {} = {};\n", entry->second, expression);
     ++count_;
   }
   return entry->second;
@@ -95,7 +95,7 @@ std::string HostSizes::limited(const Dim& dim) {
   std::string name = (*this)(dim);
   Stage& stage = stages_[plan_.stage_of({dim})];
   if (stage.limited.insert(name).second && !proves_at_most(dim, size_limit)) {
-    stage.statements += formatted("    overflow |= {} > INT32_MAX;\n", name);
+    stage.statements += formatted("  overflow |= {} > INT32_MAX;\n", name);
   }
   return name;
 }
@@ -115,12 +115,14 @@ std::string HostSizes::counter(const std::string& symbol) {
 }
 
 std::string HostSizes::measure() const {
-  std::string text = "static int64_t measure(int32_t stage, int64_t* sizes) {\n  bool overflow = false;\n";
-  for (size_t i = 0; i < stages_.size(); ++i) {
-    text += formatted("  if (stage == {}) {{\n{}    return overflow ? -1 : {};\n  }}\n", i, stages_[i].statements,
-                      stages_[i].arena_bytes);
+  std::string text;
+  std::vector<std::string> names;
+  for (const Stage& stage : stages_) {
+    text += formatted(
+        "static int64_t {}(int64_t* sizes) {{\n  bool overflow = false;\n{}  return overflow ? -1 : {};\n}}\n",
+        names.emplace_back(formatted("measure{}", names.size())), stage.statements, stage.arena_bytes);
   }
-  return text + "  return -1;\n}\n";
+  return text + formatted("static const sylvite_measure measure[] = {{{}}};\n", joined(names));
 }
 
 }  // namespace sylvite

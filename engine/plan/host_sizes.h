@@ -19,6 +19,8 @@ class HostSizes {
   }
   /// Where the size that starts a stage is kept.
   [[nodiscard]] std::string bound(size_t stage) const;
+  /// Where the bytes on a stack are counted.
+  [[nodiscard]] std::string top(size_t stack) const { return bound(stages_.size() + stack); }
   /// The C variable that counts a loop's trips.
   std::string counter(const std::string& symbol);
 

@@ -41,11 +41,13 @@ struct Liveness {
   }
 };
 
-/// The buffers that only the host program touches, each as a whole.
+/// The buffers that only the host program touches, each as a whole. The parts of a long program share no variables.
 std::vector<bool> host_variables(const Plan& plan) {
   std::vector<bool> is_variable;
-  for (const Dim& bytes : plan.buffers)
-    is_variable.push_back(bytes.is_constant() && bytes.value() > 0 && bytes.value() <= 8);
+  const int64_t most_bytes = count_steps(plan.steps) > most_steps_in_function ? 0 : 8;
+  for (const Dim& bytes : plan.buffers) {
+    is_variable.push_back(bytes.is_constant() && bytes.value() > 0 && bytes.value() <= most_bytes);
+  }
   const auto rule_out = [&](const Pointer& pointer) {
     if (pointer.space == Pointer::Space::arena) is_variable[pointer.index] = false;
   };

@@ -340,4 +340,10 @@ void for_each_step(const Steps& steps, const std::function<void(const Step&)>& v
   }
 }
 
+size_t count_steps(const Steps& steps) {
+  size_t count = 0;
+  for_each_step(steps, [&](const Step&) { ++count; });
+  return count;
+}
+
 }  // namespace sylvite

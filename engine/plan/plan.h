@@ -55,6 +55,9 @@ struct Step {
 };
 using Steps = std::vector<Step>;
 
+/// A C compiler's time and memory grow faster than a function, so a host program with more steps is cut into parts.
+inline constexpr size_t most_steps_in_function = 256;
+
 struct Port {
   std::string name;
   Type type;
@@ -89,6 +92,7 @@ struct Plan {
 Plan make_plan(Graph& graph, const Machine& machine);
 
 void for_each_step(const Steps& steps, const std::function<void(const Step&)>& visit);
+size_t count_steps(const Steps& steps);
 /// The steps, one to a line, for people.
 std::string describe(const Plan& plan);
 /// A step in a few words, such as "tile 49x512 over 3x1536".

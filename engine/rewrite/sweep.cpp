@@ -23,7 +23,12 @@ struct NodeHash {
     mix(static_cast<size_t>(node->op));
     mix(static_cast<size_t>(attributes.function));
     for (const Value operand : node->operands) mix(ValueHash{}(operand));
-    for (const Dim& start : attributes.starts) mix(start.offset());
+    for (const auto& [name, member] : dim_attributes) {
+      for (const Dim& dim : attributes.*member) {
+        mix(dim.offset());
+        for (const Dim::Term& term : dim.terms()) mix(std::hash<std::string>{}(term.factors[0]->text));
+      }
+    }
     return hash;
   }
 };

@@ -140,7 +140,7 @@ const char* sylvite_push(sylvite_call* call, int32_t block, int64_t* top, int64_
 const char* sylvite_enter(sylvite_call* call, int32_t stage) {
   sylvite_instance* const instance = (sylvite_instance*)call;
   sylvite_tensor* const outputs = call->outputs;
-  int64_t end = stage == 0 && instance->arena_bytes >= 0 ? instance->arena_bytes : program->measure(stage, call->sizes);
+  int64_t end = stage == 0 && instance->arena_bytes >= 0 ? instance->arena_bytes : program->measure[stage](call->sizes);
   if (stage == 0) instance->arena_bytes = end;
   if (end < 0) return too_large;
   program->describe(call->sizes, outputs, instance->output_dims);

@@ -37,6 +37,9 @@ typedef struct sylvite_call {
   int isa;         // Which version of each kernel runs.
 } sylvite_call;
 
+// Derives a stage's sizes from the symbols. Gives its arena's bytes, or -1 if a tensor is over the limit.
+typedef int64_t (*sylvite_measure)(int64_t* sizes);
+
 typedef struct sylvite_program {
   int32_t input_count;
   int32_t output_count;
@@ -54,8 +57,7 @@ typedef struct sylvite_program {
   const char* weights_header;    // The first bytes of the weights file that goes with this program.
   int64_t weights_bytes;
   int64_t state_bytes;
-  // Derives a stage's sizes from the symbols. Gives its arena's bytes, or -1 if a tensor is over the limit.
-  int64_t (*measure)(int32_t stage, int64_t* sizes);
+  const sylvite_measure* measure;  // For each stage.
   // Fills in the outputs but for their data, keeping their sizes in `dims`.
   void (*describe)(const int64_t* sizes, sylvite_tensor* outputs, int64_t* dims);
   // Gives null, or what went wrong.

@@ -57,13 +57,15 @@ void print_steps(const Build& build, const NamedTensors& inputs, double seconds)
   }
   std::cout << formatted("{:>10} {:>8}  step\n", "us", "GFLOP/s");
   Bindings sizes;
-  for (const Port& input : build.plan().inputs) bind_symbols(input.type.shape, inputs.at(input.name).type().shape, sizes);
+  for (const Port& input : build.plan().inputs)
+    bind_symbols(input.type.shape, inputs.at(input.name).type().shape, sizes);
   size_t position = 0;
   for_each_step(build.plan().steps, [&](const Step& step) {
     const double milliseconds = least[position++];
     if (milliseconds == 0) return;
     const Dim flops = substitute(step.flops, sizes);
-    const std::string rate = flops.is_constant() && flops != 0 ? formatted("{:.1f}", estimate(flops) / milliseconds / 1e6) : "";
+    const std::string rate =
+        flops.is_constant() && flops != 0 ? formatted("{:.1f}", estimate(flops) / milliseconds / 1e6) : "";
     std::cout << formatted("{:10.2f} {:>8}  {}  # {}\n", milliseconds * 1e3, rate, summarize(build.plan(), step),
                            step.text.substr(0, longest_origin));
   });

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import onnx
@@ -16,6 +17,12 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--long"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("long")])
         items[:] = [item for item in items if not item.get_closest_marker("long")]
+
+
+def pytest_terminal_summary(terminalreporter):
+    reports = terminalreporter.stats.get("passed", [])
+    for text, count in sorted(Counter(text for report in reports for _, text in report.user_properties).items()):
+        terminalreporter.write_line(f"{count} {text}")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -14,3 +14,8 @@ def test_the_example_runs(page, tmp_path):
     (tmp_path / "example.py").write_text(example)
     result = subprocess.run([sys.executable, "example.py"], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
+
+
+def test_the_page_of_operators_is_current():
+    printed = subprocess.run([sys.executable, REPOSITORY / "scripts/operators.py"], capture_output=True, check=True)
+    assert printed.stdout == (REPOSITORY / "docs/operators.md").read_bytes()

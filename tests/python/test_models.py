@@ -6,10 +6,12 @@ from functools import cache
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 import sylvite
 from support import workloads
 from support.browser import run_in_chromium
+from support.gallery import EXPORTED, PUBLISHED
 from support.workloads import MINILM, MINILM_INT8, SILERO, WORKLOADS, check_agreement, onnxruntime_session, run_session
 
 NEED_PYTORCH = ("mobilenetv3", "resnet18")
@@ -34,6 +36,31 @@ def expected_of(source, inputs):
 def test_workload(name, target):
     source, inputs = WORKLOADS[name]
     check_agreement(source, model_of(source, target).run(inputs), expected_of(source, inputs))
+
+
+@pytest.mark.parametrize(
+    ("source", "make", "sizes"),
+    [
+        pytest.param(*row, id=row[0].name, marks=pytest.mark.long if row in EXPORTED else ())
+        for row in PUBLISHED + EXPORTED
+    ],
+)
+def test_gallery(source, make, sizes, target):
+    model, session = sylvite.compile(source.path(), target=target), onnxruntime_session(source.path(), optimize=False)
+    for size in sizes:
+        inputs = make(*size)
+        check_agreement(source, model.run(inputs), run_session(session, inputs))
+
+
+@pytest.mark.parametrize("name", ["minilm 16", "minilm int8 16", "ultraface"])
+def test_a_model_that_onnxruntime_has_optimized(name, target, tmp_path):
+    source, inputs = WORKLOADS[name]
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath, options.log_severity_level = str(path := tmp_path / "fused.onnx"), 4
+    onnxruntime.InferenceSession(source.path(), options)
+    assert "com.microsoft" in {node.domain for node in onnx.load(path).graph.node}
+    check_agreement(source, sylvite.compile(path, target=target).run(inputs), expected_of(source, inputs))
 
 
 @pytest.mark.parametrize("source", [MINILM, MINILM_INT8], ids=lambda source: source.name)

@@ -175,16 +175,16 @@ def test_a_branch_without_a_type_fails_only_when_taken(target, save):
     np.testing.assert_array_equal(model.run({"x": x, "flag": np.array(True)})["y"], -x)
 
 
-def test_an_input_that_decides_a_shape_is_named(save):
-    path = save("m (float[6] x, int64[2] size) => (float[?, ?] y) { y = Reshape(x, size) }")
+def test_an_input_that_decides_a_rank_is_named(save):
+    path = save("m (float[6] x, int64[n] size) => (float[?, ?] y) { y = Reshape(x, size) }")
     with pytest.raises(sylvite.Error, match="give --const size="):
         sylvite.compile(path)
     assert sylvite.compile(path, consts={"size": [3, -1]}).outputs == [("y", "float32", (3, 2))]
 
 
 def test_a_missing_type_is_named(save):
-    path = save(f"m (float[2] x) => (bfloat16[2] y) {{ y = Cast <to = {TensorProto.BFLOAT16}> (x) }}")
-    with pytest.raises(sylvite.Error, match="bfloat16, which Sylvite lacks"):
+    path = save(f"m (float[2] x) => (complex64[2] y) {{ y = Cast <to = {TensorProto.COMPLEX64}> (x) }}")
+    with pytest.raises(sylvite.Error, match="complex64, which Sylvite lacks"):
         sylvite.compile(path)
 
 

@@ -9,7 +9,7 @@ import pytest
 import sylvite
 from support.workloads import shared_file
 
-PASSING = [
+NAMES = [
     "reshape_from_shape_arithmetic",
     "concat_empty_cache",
     "slice_to_int64_limits",
@@ -31,12 +31,10 @@ PASSING = [
     "stale_output_dimension_names",
     "resize_nearest_rounding",
     "integer_div_mod_signs",
+    "if_nested_captures_and_shapes",
+    "loop_zero_trips_scan_output",
+    "nonzero_selects_some_all_or_none",
 ]
-REFUSED = {
-    "if_nested_captures_and_shapes": "its branches give",
-    "loop_zero_trips_scan_output": "give --const trips=",
-    "nonzero_selects_some_all_or_none": "lacks: NonZero",
-}
 
 
 @cache
@@ -49,7 +47,7 @@ def tensors(folder, kind):
     return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in loaded}
 
 
-@pytest.mark.parametrize("name", PASSING)
+@pytest.mark.parametrize("name", NAMES)
 def test_passes(name, target, tmp_path):
     case_writer()(name, tmp_path)
     model = sylvite.compile(tmp_path / "model.onnx", target=target)
@@ -59,10 +57,3 @@ def test_passes(name, target, tmp_path):
         results = model.run(tensors(folder, "input"))
         for output, expected in tensors(folder, "output").items():
             np.testing.assert_allclose(results[output], expected, rtol=1e-4, atol=1e-5, strict=True)
-
-
-@pytest.mark.parametrize("name", REFUSED)
-def test_is_refused_clearly(name, tmp_path):
-    case_writer()(name, tmp_path)
-    with pytest.raises(sylvite.Error, match=REFUSED[name]):
-        sylvite.compile(tmp_path / "model.onnx")
