@@ -14,6 +14,7 @@ def main() -> None:
     if len(sys.argv) == 1:
         step("Kernels and compile time")
         run_native("kernel_benchmarks")
+        run(PYTHON, "tests/benchmarks/scaling.py")
         step("Cells")
         run(PYTHON, "tests/benchmarks/cells.py", PYTHONPATH=ROOT / "tests")
     step("Whole models")

@@ -30,6 +30,7 @@ def fuzz(target: str, seconds: int) -> None:
         f"-artifact_prefix={FOLDER}/{target}-",
         "-verbosity=0",
         "-print_final_stats=1",
+        ASAN_OPTIONS="malloc_context_size=2",
     )
 
 

@@ -1,6 +1,7 @@
 #include "engine/eval/primitives.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/eval/strided.h"
 #include "engine/ir/compute.h"
@@ -36,6 +37,7 @@ class Primitive {
       case Op::concat: place_operands(); break;
       case Op::gather: gather(); break;
       case Op::scatter: scatter(); break;
+      case Op::sort: sort(); break;
       default: copy_strided(loops_, result_, address(result_, index_), operands_[0], operand_address(0));
     }
     return result_;
@@ -141,6 +143,17 @@ class Primitive {
       int64_t target = i % row;
       for (int64_t axis = 0; axis < depth; ++axis) target += indexed_offset((i / row * depth) + axis, axis, strides);
       result_.set(target, accumulate(node_.attributes.function, result_.at(target), operands_[2].at(i)));
+    }
+  }
+
+  void sort() const {
+    const int64_t length = operands_[0].shape().back();
+    const int64_t wanted = result_.shape().back();
+    Ints order(length);
+    for (int64_t row = 0; row < result_.size() / wanted; ++row) {
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, {}, [&](int64_t i) { return operands_[0].at((row * length) + i).as_integer(); });
+      for (int64_t i = 0; i < wanted; ++i) result_.set((row * wanted) + i, integer(order[i]));
     }
   }
 

@@ -9,7 +9,7 @@ namespace sylvite {
 namespace {
 
 // In the order of the enumeration.
-constexpr std::array<OpTraits, 26> op_table{{
+constexpr std::array<OpTraits, 27> op_table{{
     {"argument", 0},
     {"constant", 0},
     {"dims", 0},
@@ -26,6 +26,7 @@ constexpr std::array<OpTraits, 26> op_table{{
     {"concat", -1},
     {"gather", 2},
     {"scatter", 3},
+    {"sort", 1},
     {"read", 0},
     {.name = "write", .operands = 1, .has_effect = true},
     {.name = "check", .operands = 1, .has_effect = true},

@@ -36,6 +36,7 @@ enum class Op : uint8_t {
   concat,
   gather,
   scatter,
+  sort,
   read,
   write,
   check,

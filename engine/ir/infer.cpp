@@ -143,6 +143,16 @@ Type scatter_type(const Node& node) {
   return data;
 }
 
+Type sort_type(const Node& node) {
+  const Value keys = node.operands[0];
+  if (keys.element() != Element::int32 && keys.element() != Element::int64)
+    fail("sort takes int32 or int64, not {}", keys.element());
+  need_count(node, "size", node.attributes.shape.size(), 1);
+  Type type{Element::int32, keys.shape()};
+  type.shape[keys.axis(-1)] = node.attributes.shape[0];
+  return type;
+}
+
 Type view_type(const Node& node) {
   const Attributes& attributes = node.attributes;
   const Type& source = node.operands[0].type();
@@ -214,6 +224,7 @@ std::vector<Type> result_types(const Node& node) {
     case Op::concat: return {concat_type(node)};
     case Op::gather: return {gather_type(node)};
     case Op::scatter: return {scatter_type(node)};
+    case Op::sort: return {sort_type(node)};
     case Op::read: return {node.graph->parameter(attributes.text).initial.type()};
     case Op::write:
       need_same(node, types_of(node.operands), {node.graph->parameter(attributes.text).initial.type()},
@@ -264,7 +275,9 @@ std::vector<Type> infer_types(const Node& node) {
     if (node.op == Op::if_else || node.op == Op::call) need_count(node, "arguments", region.arguments.size(), 0);
   }
   std::vector<Type> types = result_types(node);
-  if (std::ranges::count(requirements(node), Dim(0)) > 0) throw Error(describe_requirement(node));
+  // A loop over an empty axis slices it at its counter, and never runs.
+  const bool may_not_run = node.op == Op::slice && !is_fixed(node.attributes.starts);
+  if (!may_not_run && std::ranges::count(requirements(node), Dim(0)) > 0) throw Error(describe_requirement(node));
   std::ranges::for_each(types, check_type);
   return types;
 }
@@ -276,6 +289,7 @@ Shape requirements(const Node& node) {
   for (const Dim& size : shape) conditions.push_back(is_less(-1, size));
   if (node.operands.empty()) return conditions;
   const Shape& source = node.operands[0].shape();
+  if (node.op == Op::sort) conditions.push_back(is_less(shape[0], source.back() + 1));
   if (node.op == Op::reshape) conditions.push_back(is_equal(product(source), product(shape)));
   for (size_t axis = 0; axis < source.size(); ++axis) {
     if (node.op == Op::broadcast) {
@@ -306,6 +320,9 @@ Shape requirements(const Node& node) {
 
 std::string describe_requirement(const Node& node) {
   const std::string shape = bracketed(node.attributes.shape);
+  if (node.op == Op::sort)
+    return formatted("cannot take {} elements from an axis of size {}", node.attributes.shape[0],
+                     node.operands[0].size(-1));
   if (node.op == Op::bind) return formatted("a size from data is negative, or over the limit of {}", size_limit);
   if (node.op == Op::pop) return formatted("the stack {} does not hold {}", quote(node.attributes.text), shape);
   if (node.op == Op::gather || node.op == Op::scatter) return "an index points into an empty axis";

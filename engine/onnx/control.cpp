@@ -205,7 +205,7 @@ Data import_scan(Call& call) {
   }
   const auto body = [&](Value number, Data arguments) {
     const Dim trip = known_dims(number).value().front();
-    for (const Value sequence : sequences) arguments.emplace_back(squeeze(slice_for_trip(sequence, 0, trip), {0}));
+    for (const Value sequence : sequences) arguments.emplace_back(element_at(sequence, 0, trip));
     return Trip{{}, call.subgraph("body", arguments)};
   };
   Data results = build_loop(call, {dim_value(call.graph, sequences[0].size(0)), truth(call.graph), initial, body});

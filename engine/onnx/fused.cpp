@@ -1,6 +1,7 @@
 // onnxruntime's own operators, which its optimisers put in place of runs of standard ones.
 #include "engine/ir/format.h"
 #include "engine/onnx/network.h"
+#include "engine/ops/blocks.h"
 #include "engine/ops/indexing.h"
 #include "engine/ops/linear.h"
 #include "engine/ops/math.h"
@@ -111,13 +112,13 @@ Value import_narrow_matmul(Call& call) {
   call.only("weight_prepacked", 0);
   call.refuse_inputs(4, 5);
   const int bits = read_bits(call);
-  const auto by_column = [&](Value x) { return reshape_with_rest(x, {call.integer("N"), -1}); };
-  const Value scales = by_column(call[2]);
-  Value zero = call.optional(3) ? by_column(call[3]) : scalar_like(scales, 1 << (bits - 1));
-  if (zero.element() == Element::uint8) zero = narrow(unpack_bits(zero, bits, false), 1, 0, scales.size(1));
-  const Value weights =
-      from_blocks(unpack_bits(by_column(call[1]), bits, false), scales, zero, call.integer("block_size"));
-  return plus(matmul(call[0], swap_axes(narrow(weights, 1, 0, call.integer("K")), 0, 1)), call.optional(5));
+  const int64_t columns = call.integer("N");
+  const Dim blocks = ceil_divide(call.integer("K"), call.integer("block_size"));
+  check(call.graph, is_equal(call[0].size(-1), call.integer("K")), "the rows of its input do not have K elements");
+  const Value bytes = reshape(call[1], {columns, blocks, floor_divide(Dim(call.integer("block_size")) * bits, 8)});
+  Value zero = call.optional(3) ? reshape_with_rest(call[3], {columns, -1}) : scalar_like(call[2], 1 << (bits - 1));
+  if (zero.element() == Element::uint8) zero = narrow(unpack_bits(zero, bits, false), 1, 0, blocks);
+  return plus(block_matmul(call[0], {bytes, reshape(call[2], {columns, blocks}), zero, bits}), call.optional(5));
 }
 
 /// Bytes hold several codes each. Tensors of ONNX's own narrow types are already one code to an element.

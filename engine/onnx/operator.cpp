@@ -9,8 +9,9 @@
 namespace sylvite::onnx {
 namespace {
 
-// No shape or list of lengths in a real model comes near this.
+// How many sizes one input may decide: as numbers, and when running.
 constexpr int64_t most_entries = 1 << 16;
+constexpr int64_t most_bound_entries = 256;
 
 std::pair<Value, int64_t> trace_entry(Value value, int64_t position) {
   for (;;) {
@@ -63,6 +64,7 @@ std::vector<std::pair<Value, int64_t>> Call::entries(size_t position) const {
   if (!is_fixed(value.shape())) scope.import.refuse_unknown("the length of " + quote(node.inputs[position]), {value});
   const int64_t count = product(value.shape()).value();
   if (count > most_entries) fail<Unsupported>("input {} lists more than {} sizes", position, most_entries);
+  if (count > most_bound_entries) std::ignore = known(position);
   std::vector<std::pair<Value, int64_t>> traced(count);
   for (int64_t i = 0; i < count; ++i) traced[i] = trace_entry(value, i);
   return traced;

@@ -5,7 +5,7 @@
 
 #include "engine/ir/format.h"
 #include "engine/ir/text.h"
-#include "engine/ops/linear.h"
+#include "engine/ops/blocks.h"
 #include "engine/ops/shape.h"
 
 namespace sylvite::onnx {

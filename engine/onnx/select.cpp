@@ -27,19 +27,15 @@ Values import_unique(Call& call) {
 }
 
 Value import_suppression(Call& call) {
-  const Value scores = call[1];
+  const Value scores = cast(call[1], Element::float32);
   if (scores.rank() != 3) fail("{} is not a score for each batch, class and box", scores.type());
-  Value corners = expect_shape(call[0], {scores.size(0), scores.size(2), 4}, "the boxes");
-  if (call.flag("center_point_box")) {
-    const Value centres = narrow(corners, 2, 0, 2);
-    const Value halves = narrow(corners, 2, 2, 2) / 2;
-    corners = concat({centres - halves, centres + halves}, 2);
-  }
+  const Value boxes = expect_shape(call[0], {scores.size(0), scores.size(2), 4}, "the boxes");
   const auto setting = [&](size_t position, Element element) {
     return call.optional(position) ? cast(reshape(call[position], {}), element) : zeros(call.graph, {element, {}});
   };
   const Value is_candidate = call.optional(4) ? less(setting(4, scores.element()), scores) : equal(scores, scores);
-  return suppress_overlaps(corners, scores, is_candidate, setting(2, Element::int64), setting(3, corners.element()));
+  return suppress_overlaps(boxes, call.flag("center_point_box"), scores, is_candidate, setting(2, Element::int64),
+                           setting(3, boxes.element()));
 }
 
 }  // namespace

@@ -130,8 +130,8 @@ Datum split_at_run_time(Value x, int64_t axis, Value lengths, bool keeps_axis) {
         "the lengths do not add up to the axis");
   const std::string stack = graph.fresh_symbol("stack");
   const Values shapes = repeat(graph, lengths.size(0), {}, [&](const Dim& trip, const Values&) -> Values {
-    const Dim length = bind_size(slice_for_trip(lengths, 0, trip));
-    const Value piece = narrow(x, axis, bind_size(slice_for_trip(ends, 0, trip)) - length, length);
+    const Dim length = bind_size(slice_at(lengths, 0, trip));
+    const Value piece = narrow(x, axis, bind_size(slice_at(ends, 0, trip)) - length, length);
     push(stack, piece);
     return {shape_of(keeps_axis ? piece : squeeze(piece, {axis}))};
   });

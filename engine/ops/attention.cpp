@@ -72,7 +72,7 @@ Values linear_attention(Value queries, Value keys, Value values, Value state, Va
   keys = with_heads(keys, heads);
   if (proves_at_most(queries.size(1), heads)) queries = with_heads(queries, heads);
   const auto token = [&](const Dim& trip, const Values& carried) -> Values {
-    const auto row = [&](Value x) { return slice_for_trip(x, 2, trip); };
+    const auto row = [&](Value x) { return slice_at(x, 2, trip); };
     const Value decayed = decay ? carried[0] * swap_axes(exp(row(decay)), 2, 3) : carried[0];
     const Value lesson = rate ? row(rate) * (row(values) - matmul(row(keys), decayed)) : row(values);
     const Value next = decayed + swap_axes(row(keys), 2, 3) * lesson;

@@ -47,13 +47,6 @@ Values repeat(Graph& graph, const Dim& trips, const Values& initial,
   return graph.append({Op::repeat, initial, {.shape = {trips}, .text = counter}, {region}})->results();
 }
 
-Value slice_for_trip(Value x, int64_t axis, const Dim& trip) {
-  if (x.size(axis) != 0) return narrow(x, axis, trip, 1);
-  Type type = x.type();
-  type.shape[x.axis(axis)] = 1;
-  return zeros(x.graph(), type);
-}
-
 Values composite_values(const std::string& name, Values operands, const BuildRegion& build, Attributes attributes) {
   std::erase(operands, Value{});
   Graph& graph = operands.at(0).graph();

@@ -17,8 +17,6 @@ Values while_loop(const Values& initial, const std::function<Values(const Values
 /// back stacked along a new first axis.
 Values repeat(Graph& graph, const Dim& trips, const Values& initial,
               const std::function<Values(const Dim& trip, const Values& carried)>& body);
-/// The slice of `x` for one trip of a loop over its axis, which stays. An empty axis has a slice that is never read.
-Value slice_for_trip(Value x, int64_t axis, const Dim& trip);
 
 /// Builds a composite as a call that rules can match by name. Operands that were left out are dropped.
 Values composite_values(const std::string& name, Values operands, const BuildRegion& build, Attributes attributes = {});

@@ -151,6 +151,8 @@ Value scatter(Value data, Value indices, Value updates, Function function) {
   return emit(Op::scatter, {data, indices, updates}, {.function = function});
 }
 
+Value smallest_keys(Value keys, const Dim& count) { return emit(Op::sort, {keys}, {.shape = {count}}); }
+
 Value read(Graph& graph, const std::string& parameter) {
   return emit(graph, {.op = Op::read, .attributes = {.text = parameter}});
 }

@@ -75,6 +75,8 @@ Value concat(Values pieces, int64_t axis);
 /// These two clamp their indices. ops/indexing.h has the forms that check them.
 Value gather(Value data, Value indices, int64_t axis);
 Value scatter(Value data, Value indices, Value updates, Function function = Function::none);
+/// The int32 positions of the `count` smallest keys along the last axis, in order. Equal ones keep their order.
+Value smallest_keys(Value keys, const Dim& count);
 
 Value read(Graph& graph, const std::string& parameter);
 void write(const std::string& parameter, Value value);

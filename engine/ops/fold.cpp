@@ -30,6 +30,7 @@ bool changes_nothing(const Node& node) {
   };
   switch (node.op) {
     case Op::map: return converts(attributes.function);
+    case Op::sort: return false;
     case Op::transpose: return std::ranges::is_sorted(attributes.axes);
     case Op::slice:
     case Op::pad: return all_equal(attributes.starts, 0) && all_equal(attributes.steps, 1);
@@ -56,7 +57,8 @@ std::optional<Value> fold_numbers(const Node& node) {
   if (elements > most_elements_grown && elements * byte_size(type.element) > operand_bytes && !is_vector) return {};
   Graph& graph = *node.graph;
   const double bytes = elements * byte_size(type.element);
-  const double work = node.op == Op::scatter ? operand_bytes : elements * count(summed_sizes(node));
+  const double work =
+      node.op == Op::scatter || node.op == Op::sort ? operand_bytes : elements * count(summed_sizes(node));
   const double cost = node.op == Op::reshape ? 0 : std::max(work, bytes);
   const bool is_affordable =
       graph.folding_cost + cost <= free_folding_cost + (cost_for_each_given_byte * graph.given_bytes);

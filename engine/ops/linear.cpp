@@ -79,29 +79,18 @@ Value determinant(Value x) {
       const Value matrix = carried[0];
       const Value rows = positions_along(matrix, -2);
       const Value here = dim_value(x.graph(), trip, Element::int32);
-      const Value column = slice_for_trip(matrix, -1, trip);
+      const Value column = slice_at(matrix, -1, trip);
       const Value best = arg_extreme(Function::maximum, select(less(rows, here), -1, abs(column)), -2);
       const Value lead = reduce_sum(select(equal(rows, best), matrix, 0), {-2});
-      const Value pivot = slice_for_trip(lead, -1, trip);
-      const Value swapped = select(equal(rows, best), slice_for_trip(matrix, -2, trip), matrix);
-      const Value factors = select(equal(pivot, 0), 0, slice_for_trip(swapped, -1, trip) / pivot);
+      const Value pivot = slice_at(lead, -1, trip);
+      const Value swapped = select(equal(rows, best), slice_at(matrix, -2, trip), matrix);
+      const Value factors = select(equal(pivot, 0), 0, slice_at(swapped, -1, trip) / pivot);
       return {swapped - factors * lead, carried[1] * select(equal(best, here), pivot, -pivot)};
     };
     shape.back() = shape[shape.size() - 2] = 1;
     const Value one = broadcast(scalar_like(wide, 1), shape);
     return squeeze(x.size(-2) == 0 ? one : repeat(x.graph(), x.size(-2), {wide, one}, eliminate)[1], {-2, -1});
   });
-}
-
-Value unpack_bits(Value bytes, int bits, bool is_signed) {
-  if (bytes.element() != Element::uint8) fail("packed integers are uint8, not {}", bytes.element());
-  // Multiplying moves each integer to the top of its byte, and the shift down extends its sign.
-  std::vector<uint8_t> factors;
-  for (int top = 8 - bits; top >= 0; top -= bits) factors.push_back(1 << top);
-  const Value raised = unsqueeze(bytes, {-1}) * constant(bytes.graph(), Tensor::of({std::ssize(factors)}, factors));
-  const Value lowered =
-      map(Function::shift_right, {is_signed ? reinterpret(raised, Element::int8) : raised, 8.0 - bits});
-  return regroup(lowered, bytes.rank() - 1, 2, {bytes.size(-1) * std::ssize(factors)});
 }
 
 Value quantize(Value x, Value scale, Value zero) {

@@ -15,9 +15,6 @@ Value integer_matmul(Value a, Value b, Value a_zero, Value b_zero);
 /// Of the last two axes, by elimination with partial pivoting.
 Value determinant(Value x);
 
-/// Each byte of the last axis as 8 / `bits` integers of 8 bits, the lowest first.
-Value unpack_bits(Value bytes, int bits, bool is_signed);
-
 /// `scale` and `zero` broadcast against `x`. The result has the type of `zero`.
 Value quantize(Value x, Value scale, Value zero);
 /// `zero` is optional.

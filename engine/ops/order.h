@@ -1,4 +1,4 @@
-// Running totals and sorting, as loops over whole slices.
+// Running totals and sorting.
 #pragma once
 
 #include "engine/ops/core.h"
@@ -9,9 +9,9 @@ namespace sylvite {
 Value cumulative(Function function, Value x, int64_t axis, bool exclusive = false);
 Value cumulative_log_sum_exp(Value x, int64_t axis);
 
-/// The sorted elements, and their int64 positions in `x`. Equal ones keep their order, and NaN is the largest.
-Values sort(Value x, int64_t axis, bool descending);
-/// The first `count` of what `sort` gives.
+/// The first `count` elements in order, and their int64 positions in `x`. Equal ones keep their order, and NaN is the
+/// largest.
 Values top(Value x, int64_t axis, const Dim& count, bool descending);
+inline Values sort(Value x, int64_t axis, bool descending) { return top(x, axis, x.size(axis), descending); }
 
 }  // namespace sylvite

@@ -40,11 +40,11 @@ Value pool_regions(Value x, Value corners, Value images, const RegionPooling& po
   return in_working_type(x, [&](Value wide) {
     const Value pixels = flatten(move_axis(wide, 1, 3), 3);
     const auto region = [&](const Dim& trip, const Values&) -> Values {
-      const auto corner = [&](int64_t i) { return reshape(element_at(slice_for_trip(corners, 0, trip), 1, i), {}); };
+      const auto corner = [&](int64_t i) { return reshape(element_at(slice_at(corners, 0, trip), 1, i), {}); };
       const Neighbours down = neighbours_along(corner(1), corner(3), x.size(2), pooling.bins[0], pooling);
       const Neighbours across = neighbours_along(corner(0), corner(2), x.size(3), pooling.bins[1], pooling);
       const auto size = [&](int64_t axis) { return dim_value(graph, x.size(axis), Element::int32); };
-      const Value rows = cast(slice_for_trip(batch, 0, trip), Element::int32) * size(2) + down.pixels;
+      const Value rows = cast(slice_at(batch, 0, trip), Element::int32) * size(2) + down.pixels;
       const Value weights = unsqueeze(unsqueeze(down.weights, {2, 3}) * across.weights, {4});
       const Value weighted = gather(pixels, unsqueeze(rows * size(3), {2, 3}) + across.pixels, 0) * weights;
       const Value total = move_axis(squeeze(reduce(pooling.function, weighted, {1, 3}), {1, 3}), 2, 0);

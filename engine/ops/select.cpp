@@ -1,5 +1,7 @@
 #include "engine/ops/select.h"
 
+#include <limits>
+
 #include "engine/ops/control.h"
 #include "engine/ops/math.h"
 #include "engine/ops/order.h"
@@ -17,7 +19,7 @@ Value placed_by(Value order, Value values) {
 Value lexical_order(Value rows) {
   const Dim& columns = rows.size(1);
   const auto by_column = [&](const Dim& trip, const Values& order) -> Values {
-    const Value column = squeeze(slice_for_trip(rows, 1, columns - 1 - trip), {1});
+    const Value column = element_at(rows, 1, columns - 1 - trip);
     return {gather(order[0], sort(gather(column, order[0], 0), 0, false)[1], 0)};
   };
   return repeat(rows.graph(), columns, {iota(rows.graph(), rows.size(0))}, by_column)[0];
@@ -27,12 +29,12 @@ Value lexical_order(Value rows) {
 struct Boxes {
   Values low, high;
 
-  explicit Boxes(Value corners) {
+  Boxes(Value coordinates, bool are_centred) {
     for (const int64_t axis : {0, 1}) {
-      const Value first = element_at(corners, -1, axis);
-      const Value second = element_at(corners, -1, axis + 2);
-      low.push_back(minimum(first, second));
-      high.push_back(maximum(first, second));
+      const Value first = element_at(coordinates, 0, axis);
+      const Value second = element_at(coordinates, 0, axis + 2);
+      low.push_back(are_centred ? first - second / 2 : minimum(first, second));
+      high.push_back(are_centred ? first + second / 2 : maximum(first, second));
     }
   }
 
@@ -73,7 +75,6 @@ Value nonzero(Value x) {
 
 Unique unique_rows(Value rows, bool is_sorted) {
   Graph& graph = rows.graph();
-  if (rows.element() == Element::boolean) rows = cast(rows, Element::uint8);
   const Value order = lexical_order(rows);
   const Value steps = iota(graph, rows.size(0));
   const Value here = gather(rows, order, 0);
@@ -91,31 +92,35 @@ Unique unique_rows(Value rows, bool is_sorted) {
           gather(found.counts, met[1], 0)};
 }
 
-Value suppress_overlaps(Value corners, Value scores, Value is_candidate, Value most, Value overlap) {
-  Graph& graph = corners.graph();
+Value suppress_overlaps(Value coordinates, bool are_centred, Value scores, Value is_candidate, Value most,
+                        Value overlap) {
+  Graph& graph = coordinates.graph();
   const Dim& classes = scores.size(1);
   if (product(scores.shape()) == 0) return zeros(graph, {Element::int64, {0, 3}});
   const std::string stack = graph.fresh_symbol("stack");
-  const auto goes_on = [&](Value is_left, Value taken) {
-    return logical_and(reshape(reduce_max(is_left, {0}), {}), less(taken, most));
+  const double least_score = -std::numeric_limits<float>::max();
+  const auto next_state = [&](Value taken, Value next, Value is_left) {
+    return Values{logical_and(less(reshape(next, {}), size_limit), less(taken, most)), taken, next, is_left};
   };
   const auto one_class = [&](const Dim& trip, const Values& total) -> Values {
     const Dim batch = floor_divide(trip, classes);
     const auto row = [&](Value x) { return element_at(flatten(x, 2), 0, trip); };
-    const Value boxes = element_at(corners, 0, batch);
-    const Boxes all(boxes);
+    const Dim count = bind_size(reduce_sum(cast(row(is_candidate), Element::int32), {0}));
+    const Value order = top(select(row(is_candidate), maximum(row(scores), least_score), -infinity), 0, count, true)[1];
+    // Each of the four coordinates is a vector, in the order of the scores.
+    const Value boxes = gather(swap_axes(element_at(coordinates, 0, batch), 0, 1), order, 1);
     const auto pick = [&](const Values& state) -> Values {
-      const Value steps = iota(graph, scores.size(2));
-      const Value best = reduce_max(select(state[2], row(scores), -infinity), {0});
-      const Value chosen = reduce_min(select(logical_and(state[2], equal(row(scores), best)), steps, size_limit), {0});
-      push(stack, concat({dims(graph, {batch, trip - batch * classes}, {Element::int64, {2}}), chosen}, 0));
-      const Value is_dropped =
-          logical_or(equal(steps, chosen), less(overlap, all.overlap_with(Boxes(gather(boxes, chosen, 0)))));
-      const Value is_left = logical_and(state[2], logical_not(is_dropped));
-      return {goes_on(is_left, state[1] + 1), state[1] + 1, is_left};
+      const Value steps = cast(iota(graph, count), Element::int32);
+      const Value chosen = state[2];
+      push(stack,
+           concat({dims(graph, {batch, trip - batch * classes}, {Element::int64, {2}}), gather(order, chosen, 0)}, 0));
+      const Value overlaps =
+          less(overlap, Boxes(boxes, are_centred).overlap_with(Boxes(gather(boxes, chosen, 1), are_centred)));
+      const Value is_left = logical_and(state[3], logical_and(less(chosen, steps), logical_not(overlaps)));
+      return next_state(state[1] + 1, reduce_min(select(is_left, steps, size_limit), {0}), is_left);
     };
-    const Value none = dim_value(graph, 0);
-    return {total[0] + while_loop({goes_on(row(is_candidate), none), none, row(is_candidate)}, pick)[1]};
+    const Value first = dims(graph, {is_equal(count, 0) * size_limit}, {Element::int32, {1}});
+    return {total[0] + while_loop(next_state(dim_value(graph, 0), first, broadcast(truth(graph), {count})), pick)[1]};
   };
   const Value count = repeat(graph, scores.size(0) * classes, {dim_value(graph, 0)}, one_class)[0];
   return pop(graph, stack, {Element::int64, {bind_size(count), 3}});

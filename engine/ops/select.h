@@ -19,8 +19,10 @@ struct Unique {
 Unique unique_rows(Value rows, bool is_sorted);
 
 /// For each batch and class, picks up to `most` boxes in the order of their scores, leaving out any whose
-/// intersection over union with an earlier one is above `overlap`. `corners` is [batch, boxes, 4], with two opposite
-/// corners for each box; `scores` and `is_candidate` are [batch, classes, boxes]. Gives rows of batch, class and box.
-Value suppress_overlaps(Value corners, Value scores, Value is_candidate, Value most, Value overlap);
+/// intersection over union with an earlier one is above `overlap`. `coordinates` is [batch, boxes, 4]: two opposite
+/// corners, or a centre and the sides. `scores` and `is_candidate` are [batch, classes, boxes]. Gives rows of batch,
+/// class and box.
+Value suppress_overlaps(Value coordinates, bool are_centred, Value scores, Value is_candidate, Value most,
+                        Value overlap);
 
 }  // namespace sylvite

@@ -27,6 +27,8 @@ Value stack(const Values& pieces, int64_t axis);
 
 /// `count` elements from `start` along one axis.
 Value narrow(Value x, int64_t axis, const Dim& start, const Dim& count, int64_t step = 1);
+/// One position of an axis, which stays.
+inline Value slice_at(Value x, int64_t axis, const Dim& position) { return narrow(x, axis, position, 1); }
 /// One position of an axis, which goes away.
 Value element_at(Value x, int64_t axis, const Dim& position);
 /// Python's `start:end:step`: negative positions count from the end, and both are clamped.

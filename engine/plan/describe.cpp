@@ -22,6 +22,7 @@ std::string summarize(const Plan& plan, const Step& step) {
   switch (step.kind) {
     case Step::Kind::copy: return formatted("copy {} bytes", step.sizes[0]);
     case Step::Kind::fill: return formatted("fill {} elements", step.sizes[0] * step.sizes[1]);
+    case Step::Kind::sort: return formatted("sort {} rows of {}", step.sizes[0], step.sizes[1]);
     case Step::Kind::check: return "check";
     case Step::Kind::bind: return "bind a size";
     case Step::Kind::push: return formatted("push {} bytes", step.sizes[0]);

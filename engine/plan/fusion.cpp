@@ -54,8 +54,11 @@ class Fusion {
   explicit Fusion(const Graph& graph) {
     for_each_node(graph.body, [&](Node& node) {
       if (is_statistic(node)) statistics_.insert(node.result());
-      int cost = node.op == Op::map || traits(node.op).is_view ? traits(node.attributes.function).cost
-                                                               : most_cost_repeated + 1;
+      const auto is_weight = [&](Value operand) { return weights_.contains(operand); };
+      const bool is_elementwise = node.op == Op::map || traits(node.op).is_view;
+      if (node.op == Op::constant || (is_elementwise && std::ranges::all_of(node.operands, is_weight)))
+        weights_.insert(node.result());
+      int cost = is_elementwise ? traits(node.attributes.function).cost : most_cost_repeated + 1;
       for (const Value operand : node.operands) cost += cost_from_memory_[operand];
       if (is_expression(node) && !node.operands.empty())
         cost_from_memory_[node.result()] = std::min(cost, most_cost_repeated + 1);
@@ -136,7 +139,10 @@ class Fusion {
   bool fuses(Node& node, const Region& region, std::vector<Request>& requests) {
     if (stored.contains(node.result())) return false;
     if (traits(node.op).is_view || requests.empty()) return std::ranges::all_of(requests, is_simple);
-    if (std::ranges::any_of(requests, &Request::needs_load)) return false;
+    // A product loads its factors, but decodes a weight itself if it uses each element once.
+    const bool is_decoded = weights_.contains(node.result()) && requests.size() == 1 &&
+                            requests[0].evaluations <= typical_count(node.types[0].shape);
+    if (std::ranges::any_of(requests, &Request::needs_load) && !is_decoded) return false;
     if (node.operands.empty()) return true;
     Group& group = *requests[0].group;
     const int cost = std::max(traits(node.attributes.function).cost, 1);
@@ -206,6 +212,7 @@ class Fusion {
   std::deque<Group> groups_;
   ValueMap<std::vector<Request>> requests_;
   ValueSet statistics_;
+  ValueSet weights_;  ///< Constants, and what maps and views make of them alone.
   ValueMap<int> cost_from_memory_;
 };
 

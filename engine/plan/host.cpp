@@ -156,7 +156,8 @@ class HostWriter {
     const std::string function = step.kind == Kind::kernel ? formatted("kernel{}", step.kernel)
                                  : step.kind == Kind::copy
                                      ? "__builtin_memcpy"
-                                     : formatted("sylvite_fill{}", 8 * byte_size(step.number.element()));
+                                     : formatted("sylvite_{}{}", step.kind == Kind::fill ? "fill" : "sort",
+                                                 8 * byte_size(step.number.element()));
     const std::string guard = step.condition == 1 ? "" : formatted("if ({} > 0) ", sizes_(step.condition));
     return formatted("{}{}({});", guard, function, joined(arguments));
   }

@@ -52,7 +52,7 @@ std::vector<bool> host_variables(const Plan& plan) {
     if (pointer.space == Pointer::Space::arena) is_variable[pointer.index] = false;
   };
   for_each_step(plan.steps, [&](const Step& step) {
-    const bool has_loops = step.kind == Step::Kind::fill ||
+    const bool has_loops = step.kind == Step::Kind::fill || step.kind == Step::Kind::sort ||
                            (step.kind == Step::Kind::kernel && plan.kernels[step.kernel].family != Family::scalar);
     if (has_loops) std::ranges::for_each(step.pointers, rule_out);
   });

@@ -216,6 +216,22 @@ class Planner {
     steps.push_back(std::move(step));
   }
 
+  void lower_sort(Node& node, Steps& steps) {
+    constexpr int64_t scratch_bytes_for_key = 32;  // As engine/runtime/sort.h needs.
+    const Value keys = node.operands[0];
+    const Placements places = row_major_buffers({node.types[0], keys.type()});
+    place(node.results(), places);
+    store(keys, places[1], steps);
+    const Dim& wanted = node.attributes.shape[0];
+    steps.push_back(
+        {.kind = Kind::sort,
+         .pointers = {places[0].base, places[1].base, catalog_.allocate(keys.size(-1) * scratch_bytes_for_key)},
+         .sizes = {product({keys.shape().begin(), keys.shape().end() - 1}), keys.size(-1), wanted},
+         .condition = minimum(wanted, 1),
+         .number = Scalar::integer(keys.element(), 0),
+         .text = node.origin});
+  }
+
   void lower_bind(const Node& node, Steps& steps) {
     const Placement place = row_major_buffers(types_of(node.operands))[0];
     store(node.operands[0], place, steps);
@@ -258,6 +274,7 @@ class Planner {
         return steps.push_back(
             copy_step(storage_.placements.at(value).base, parameters_.at(node.attributes.text).base, value.type()));
       case Op::write: return store(node.operands[0], parameters_.at(node.attributes.text), steps);
+      case Op::sort: return lower_sort(node, steps);
       case Op::bind: return lower_bind(node, steps);
       case Op::push:
       case Op::pop: return lower_stack(node, steps);

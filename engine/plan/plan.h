@@ -30,14 +30,15 @@ struct Pointer {
 
 struct Step {
   enum class Kind : uint8_t {
-    kernel,      ///< `pointers` and `sizes` are its arguments.
-    copy,        ///< To the first pointer from the second, `sizes[0]` bytes.
-    fill,        ///< With `number`: `sizes` are the length of a run, the number of runs and their stride.
-    check,       ///< Fails with `text` unless the condition holds.
-    bind,        ///< Starts the stage `kernel`, whose size is at the pointer, or fails with `text`.
-    push,        ///< Moves the top of the pointer's stack up by `sizes[0]` bytes.
-    pop,         ///< Moves it down, or fails with `text`.
-    if_else,     ///< One of two blocks.
+    kernel,   ///< `pointers` and `sizes` are its arguments.
+    copy,     ///< To the first pointer from the second, `sizes[0]` bytes.
+    fill,     ///< With `number`: `sizes` are the length of a run, the number of runs and their stride.
+    sort,     ///< The result, the keys and scratch space; `sizes` are the rows, their length and how many are wanted.
+    check,    ///< Fails with `text` unless the condition holds.
+    bind,     ///< Starts the stage `kernel`, whose size is at the pointer, or fails with `text`.
+    push,     ///< Moves the top of the pointer's stack up by `sizes[0]` bytes.
+    pop,      ///< Moves it down, or fails with `text`.
+    if_else,  ///< One of two blocks.
     while_loop,  ///< Its block, while the condition holds.
     repeat,      ///< Its block, `sizes[0]` times, counted by the symbol `text`.
   };
@@ -48,7 +49,7 @@ struct Step {
   Shape sizes{};
   Dim condition = 1;  ///< Other steps are skipped when it is zero.
   size_t kernel = 0;
-  Scalar number{};
+  Scalar number{};     ///< Of a sort, only its type matters: that of the keys.
   std::string text{};  ///< By default, the nodes of the user's model that it computes.
   Dim flops = 0;
   std::vector<std::vector<Step>> blocks{};

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "sort.h"
 #include "tensor.h"
 
 typedef struct sylvite_port {

@@ -47,7 +47,7 @@ TEST(Text, ErrorsNameTheLine) {
   EXPECT_ERROR(body("%y = exp(%x): int32[3]"), "line 3: the type is float32[3], not int32[3]");
   EXPECT_ERROR(body("%y = slice(%x, starts=[2], steps=[1], shape=[2])"), "line 3: cannot slice [3] to [2]");
   EXPECT_ERROR(body("%y = constant(int8[1] {128})"), "\"128\" is not a value of type int8");
-  EXPECT_ERROR(body("%y = iota(shape=[k])"), "no input has the size \"k\"");
+  EXPECT_ERROR(body("%y = iota(shape=[k])"), "nothing defines the size \"k\"");
   EXPECT_ERROR(body("%y = iota(shape=[" + std::string(5000, '(') + "])"), "nests more than 100 deep");
   EXPECT_ERROR(parse("sylvite 2 graph { yield() }"), "upgrade Sylvite");
 }

@@ -3,7 +3,7 @@
 import numpy as np
 
 RANDOM = np.random.default_rng(5)
-TYPE_NAMES = {"float32": "float"}
+TYPE_NAMES = {"float32": "float", "float64": "double"}
 
 
 def real(*shape):
@@ -37,9 +37,9 @@ def grouped_query(options, length, past, ends, packed=False):
     return fused(call, *heads, *caches, np.int32(ends) - 1, np.int32(max(ends)), *tables, outputs="y, k, v")
 
 
-def narrow_matmul(bits, zero_points):
+def narrow_matmul(bits, zero_points, rows=3):
     call = f"MatMulNBits <K = 40, N = 5, bits = {bits}, block_size = 16>"
-    return fused(call, real(2, 3, 40), codes(5, 3, 2 * bits), real(5, 3) / 2**bits, zero_points, None, real(5))
+    return fused(call, real(2, rows, 40), codes(5, 3, 2 * bits), real(5, 3) / 2**bits, zero_points, None, real(5))
 
 
 TOKENS = real(2, 3, 8)
@@ -90,7 +90,7 @@ MODELS = {
     ),
     "dynamic matmul": fused("DynamicQuantizeMatMul", TOKENS, codes(8, 5), real(5) / 99, codes(5), real(5)),
     "4 bits": narrow_matmul(4, None),
-    "4 bits with zero points": narrow_matmul(4, codes(5, 2)),
+    "4 bits with zero points": narrow_matmul(4, codes(5, 2), rows=5),
     "4 bits with real zero points": narrow_matmul(4, real(5, 3)),
     "2 bits": narrow_matmul(2, codes(5, 1)),
     "4-bit embedding": fused("GatherBlockQuantized <block_size = 16>", codes(7, 24), IDS, real(7, 3), codes(7, 2)),
@@ -133,5 +133,19 @@ MODELS = {
         "RoiAlign <output_height = 2, output_width = 3, spatial_scale = 0.5>",
         *(real(2, 3, 7, 9), np.float32([[1, 2, 17, 11], [-6, 3, 4, 30], [5, 5, 5, 5]]), np.int64([1, 0, 1])),
     ),
+    **{
+        f"top {count} of {length} {dtype}": node(
+            f"TopK <axis = 0, largest = {count % 2}>",
+            (real(length, 2) * spread).astype(dtype),
+            np.int64([count]),
+            outputs=f"{TYPE_NAMES.get(dtype, dtype)} y, int64 at",
+        )
+        for count, length, dtype, spread in [
+            (3, 99, "float32", 1),
+            (70, 999, "int32", 9),
+            (201, 201, "float64", 1e9),
+            (41, 500, "int64", 1e18),
+        ]
+    },
     "determinants": node("Det", real(3, 5, 5)),
 }

@@ -7,6 +7,8 @@
 #include "engine/ops/linear.h"
 #include "engine/ops/math.h"
 #include "engine/ops/normalization.h"
+#include "engine/ops/order.h"
+#include "engine/ops/select.h"
 #include "engine/ops/shape.h"
 #include "engine/ops/window.h"
 #include "tests/support/graphs.h"
@@ -40,7 +42,9 @@ class Generator {
   int64_t pick(int64_t count) { return static_cast<int64_t>(random_() % count); }
 
   static bool is_small(const Shape& shape) {
-    return substitute(product(shape), {{"n", 37}, {"m", 37}}).value() <= most_elements;
+    Bindings sizes;
+    for (const std::string& name : symbols_of(shape)) sizes[name] = 37;
+    return substitute(product(shape), sizes).value() <= most_elements;
   }
 
   Dim fixed_size() { return Ints{1, 2, 3, 4, 5, 7, 8, 12, 16, 17, 24, 33, 70}[pick(13)]; }
@@ -51,7 +55,8 @@ class Generator {
   Value fresh(const Type& type) {
     if (is_fixed(type.shape) && pick(3) > 0)
       return constant(graph_, random_tensor(random_, type.element, fixed_sizes(type.shape)));
-    if (std::ranges::all_of(type.shape, [](const Dim& each) { return each.is_constant() || each.name(); }))
+    if (std::ranges::all_of(
+            type.shape, [](const Dim& each) { return each.is_constant() || each.name() == "n" || each.name() == "m"; }))
       return input(type);
     const Value position = reshape(iota(graph_, product(type.shape)), type.shape);
     return cast(position - position / 3 * 3, type.element);
@@ -166,6 +171,21 @@ class Generator {
     return put(x, indices, values, pick(2) == 0 ? Function::none : Function::add);
   }
 
+  /// The choices come from integers, on which all targets agree.
+  Value selected(Value x, int64_t axis) {
+    const Value keys = fresh({pick(2) == 0 ? Element::int32 : Element::int64, {x.size(axis)}});
+    const int64_t choice = pick(3);
+    if (choice == 0) return gather(x, true_positions(less(0, keys)), axis);
+    if (choice == 1) return gather(x, top(keys, 0, ceil_divide(x.size(axis), 1 + pick(9)), true)[1], axis);
+    const std::string stack = graph_.fresh_symbol("stack");
+    const Value doubles = input({Element::boolean, {}});
+    push(stack, x);
+    if_else(doubles, [&] { return push(stack, tanh(x)), Values{}; }, [] { return Values{}; });
+    Type type = x.type();
+    type.shape[0] = type.shape[0] * (bind_size(doubles) + 1);
+    return pop(graph_, stack, type);
+  }
+
   Value controlled(Value x) {
     const Value y = partner(x);
     const int64_t choice = pick(3);
@@ -189,12 +209,13 @@ class Generator {
   Value grow(Value x) {
     if (x.rank() == 0) return unsqueeze(x, {0});
     const int64_t axis = pick(x.rank());
-    const int64_t choice = pick(16);
+    const int64_t choice = pick(17);
     if (choice < 3) return elementwise(x);
     if (choice < 8) return view(x, axis);
     if (choice < 10) return reduction(x, axis);
     if (choice < 12) return multiplied(x);
     if (choice < 14) return windowed(x);
+    if (choice == 16) return selected(x, axis);
     return choice == 14 ? indexed(x, axis) : controlled(x);
   }
 
