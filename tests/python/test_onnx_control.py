@@ -59,8 +59,8 @@ def test_a_rank_that_an_input_decides_names_the_option(command, save, tmp_path):
 
 def test_a_divisor_whose_formula_starts_with_a_minus(target, save):
     """The reshape divides by the length of a clamped slice."""
-    path = save("""m (float[n, k] x, float[j] v) => (float[p] y)
-        <int64[1] flat = {-1}, int64[1] one = {1}, int64[1] far = {999}> {
+    path = save("""m (float[n, width] x, float[cut] v) => (float[p] y)
+        <int64[1] flat = {-1}, int64[1] one = {1}, int64[1] far = {9223372036854775807}> {
         length = Shape(v)
         tail = Slice(x, length, far, one)
         y = Reshape(tail, flat)
