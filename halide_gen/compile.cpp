@@ -1,7 +1,11 @@
 #include "halide_gen/compile.h"
 
+#include <fstream>
+
 #include "halide_gen/hide.h"
+#include "halide_gen/relaxed.h"
 #include "halide_gen/schedule.h"
+#include "halide_gen/split.h"
 
 namespace sylvite::halide_gen {
 namespace {
@@ -45,7 +49,9 @@ ir::Stmt lower(const Algorithm& algorithm, Halide::Func output, const Halide::Ta
   const Expr output_pointer = ir::Variable::make(Halide::Handle(), pointer_name(buffer_name(0)));
   const Expr zero = Halide::cast<int32_t>(Halide::reinterpret<uint64_t>(output_pointer) == 0);
   if (algorithm.isa.is_jitted && algorithm.kernel.family == Family::tile) body = pin_epilogue_loads(body, zero);
-  return hide_negative_indices(ir::simplify(body), zero);
+  body = hide_negative_indices(ir::simplify(body), zero);
+  if (algorithm.isa.name == "relaxed") body = use_relaxed_dot(ir::substitute_in_all_lets(body));
+  return algorithm.kernel.splits ? split_into_parts(body, buffer_name(0)) : body;
 }
 
 /// The schedule of this width, and the narrower ones for the sizes that it cannot take.
@@ -70,6 +76,9 @@ void compile_kernel(const Kernel& kernel, const Isa& isa, const std::string& sym
   };
   for (size_t i = 0; i < kernel.buffer_count; ++i) add_argument(pointer_name(buffer_name(i)), Halide::Handle());
   for (size_t i = 0; i < kernel.size_count; ++i) add_argument(size_name(i), Halide::Int(64));
+  if (kernel.splits) {
+    for (const char* name : {part_name, parts_name}) add_argument(name, Halide::Int(32));
+  }
 
   Halide::Module module(symbol, target);
   module.set_any_strict_float(true);
@@ -78,8 +87,13 @@ void compile_kernel(const Kernel& kernel, const Isa& isa, const std::string& sym
   using Output = Halide::OutputFileType;
   module.compile({{path.ends_with(".stmt") ? Output::stmt
                    : path.ends_with(".s")  ? Output::assembly
+                   : path.ends_with(".ll") ? Output::llvm_assembly
                                            : Output::object,
                    path}});
+  if (!path.ends_with(".ll")) return;
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  std::ofstream(path) << define_relaxed_dot(text.str());
 }
 
 }  // namespace sylvite::halide_gen

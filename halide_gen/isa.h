@@ -20,8 +20,9 @@ struct Isa {
   bool is_jitted;
 };
 
-inline constexpr std::array<Isa, 4> isa_table{{
+inline constexpr std::array<Isa, 5> isa_table{{
     {"wasm", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, false, true},
+    {"relaxed", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, false, true},
     {"avx2", "x86-64-linux-sse41-avx-avx2-fma-f16c", 32, 16, 8, true, false},
     {"avx512", "x86-64-linux-sse41-avx-avx2-fma-f16c-avx512-avx512_skylake", 64, 32, 14, true, false},
     // Halide has VNNI only as part of this processor's features.

@@ -1,8 +1,19 @@
 """Times kernels, compiles, cells and whole models. With arguments, it runs just tests/benchmarks/models.py."""
 
+import shutil
 import sys
 
-from environment import PYTHON, ROOT, install_python_groups, install_sylvite, install_test_tools, run, run_native, step
+from environment import (
+    PYTHON,
+    ROOT,
+    install_python_groups,
+    install_sylvite,
+    install_system_packages,
+    install_test_tools,
+    run,
+    run_native,
+    step,
+)
 
 
 def main() -> None:
@@ -10,6 +21,7 @@ def main() -> None:
     # OpenVINO would otherwise report its use over the network.
     run(PYTHON, "-m", "pip", "uninstall", "--quiet", "--quiet", "--yes", "openvino-telemetry")
     install_test_tools()
+    install_system_packages({"firefox-esr": bool(shutil.which("firefox-esr"))})
     install_sylvite(with_tests=True)
     if len(sys.argv) == 1:
         step("Kernels and compile time")

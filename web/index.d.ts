@@ -57,7 +57,7 @@ export interface Model {
 }
 
 export interface LoadOptions {
-  /** The most threads that a call may use. */
+  /** The most threads that a call may use. A page must be cross-origin isolated for more than one. */
   threads?: number;
 }
 

@@ -6,18 +6,22 @@
  * @typedef {{ type?: string, data: Data, dims: readonly number[] }} Tensor
  * @typedef {{ name: string, type: TypeName }} Port
  * @typedef {object} Exports
- * @property {WebAssembly.Memory} memory
  * @property {(start: number, bytes: number) => number} reserve
  * @property {() => number} weights
  * @property {() => number} inputs
- * @property {(weightsBytes: number) => number} start
+ * @property {(weightsBytes: number, workers: number) => number} start
  * @property {(inputs: number, outputs: number, end: number) => number} run
  * @property {(index: number, value: number) => number} getState
  * @property {(index: number, value: number) => number} setState
  * @property {() => void} resetState
+ * @property {() => void} dismiss
+ * @typedef {{ postMessage(message: object): void, terminate(): unknown }} Thread
  */
 
-/** @type {{ inputs: Port[], outputs: Port[], parameters: Port[] }} */
+/**
+ * @type {{ inputs: Port[], outputs: Port[], parameters: Port[], codeBytes: number, weightsBytes: number,
+ *   hasRelaxed: boolean, splits: boolean }}
+ */
 const signature = JSON.parse("SYLVITE_SIGNATURE");
 
 // Each type's number in the module, and its array.
@@ -43,25 +47,100 @@ const ALSO_TAKEN = { uint8: "Uint8ClampedArray", float16: "Float16Array" };
 // The module describes a tensor in four words: type, rank, and the addresses of its 64-bit dims and of its data.
 const TENSOR_BYTES = 16;
 const ALIGNMENT = 64;
+// A page of memory, which is also the size of a stack.
+const PAGE_BYTES = 65536;
+const MOST_PAGES = 65535;
+const IN_NODE = "process" in globalThis;
+
+// A module whose "p" takes the relaxed dot product of four bytes of -128 with four of 255. Processors differ in it.
+const PROBE = "AGFzbQEAAAABBQFgAAF/AwIBAAcFAQFwAAAKFwEVAEGAf/0PQX/9D0EA/Q/9kwL9GwAL";
 
 const quote = JSON.stringify;
 const align = (/** @type {number} */ bytes) => Math.ceil(bytes / ALIGNMENT) * ALIGNMENT;
 const list = (/** @type {Port[]} */ ports) => ports.map(({ name }) => quote(name)).join(", ");
 const inputNames = new Set(signature.inputs.map(({ name }) => name));
 
+// With its name in a variable, bundlers for the browser leave a module of Node's alone.
+const fromNode = (/** @type {string} */ name) => import(/* webpackIgnore: true */ /* @vite-ignore */ `node:${name}`);
+
 /**
+ * Starts a download. The function that it gives reads that into place, and says how long the file is.
  * @param {URL} url
- * @returns {Promise<Uint8Array<ArrayBuffer>>}
+ * @returns {Promise<(place: Uint8Array) => Promise<number>>}
  */
-async function read(url) {
-  if (url.protocol === "file:" && "process" in globalThis) {
-    // In a variable, so that bundlers for the browser leave it alone.
-    const files = "node:fs/promises";
-    return (await import(/* webpackIgnore: true */ /* @vite-ignore */ files)).readFile(url);
+async function open(url) {
+  if (url.protocol === "file:" && IN_NODE) {
+    const files = await fromNode("fs/promises");
+    const { size } = await files.stat(url);
+    return async (place) => {
+      const file = await files.open(url);
+      await file.read(place).finally(() => file.close());
+      return size;
+    };
   }
   const response = await fetch(url);
   if (!response.ok) throw new Error(`cannot load ${url}: HTTP ${response.status}`);
-  return new Uint8Array(await response.arrayBuffer());
+  return async (place) => {
+    let length = 0;
+    for (let reader = response.body?.getReader(), part; (part = (await reader?.read())?.value); length += part.length) {
+      if (length + part.length <= place.length) place.set(part, length);
+    }
+    return length;
+  };
+}
+
+function hasExactByteDot() {
+  const bytes = Uint8Array.from(atob(PROBE), (character) => character.charCodeAt(0));
+  if (!WebAssembly.validate(bytes)) return false;
+  return (
+    /** @type {() => number} */ (new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.p)() === 4 * -128 * 255
+  );
+}
+
+/** @param {boolean} shared */
+async function compile(shared) {
+  const isRelaxed = signature.hasRelaxed && hasExactByteDot();
+  const read = await open(
+    isRelaxed ? new URL("model.relaxed.wasm", import.meta.url) : new URL("model.wasm", import.meta.url),
+  );
+  const place = new Uint8Array(signature.codeBytes);
+  const code = place.subarray(0, await read(place));
+  // One module serves both kinds of memory but for a flag in its import.
+  const memoryImport = "\x06memory\x02";
+  if (shared) code[new TextDecoder("latin1").decode(code).indexOf(memoryImport) + memoryImport.length] |= 2;
+  return WebAssembly.compile(code);
+}
+
+/**
+ * Gives nothing if the page does not allow the worker.
+ * @param {object} message
+ * @returns {Promise<Thread | undefined>}
+ */
+async function startThread(message) {
+  if (IN_NODE) {
+    const worker = new (await fromNode("worker_threads")).Worker(new URL("worker.js", import.meta.url), {
+      execArgv: [],
+    });
+    worker.postMessage(message);
+    await (await fromNode("events")).once(worker, "message");
+    worker.unref();
+    return worker;
+  }
+  return new Promise((resolve) => {
+    const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
+    worker.onmessage = () => resolve(worker);
+    worker.onerror = () => resolve(undefined);
+    worker.postMessage(message);
+  }).catch(() => undefined);
+}
+
+/** @param {number} threads */
+async function usableThreads(threads) {
+  if (threads === 1 || !signature.splits) return 1;
+  if (IN_NODE) return Math.min(threads, (await fromNode("os")).availableParallelism());
+  return globalThis.crossOriginIsolated && "Worker" in globalThis
+    ? Math.min(threads, navigator.hardwareConcurrency)
+    : 1;
 }
 
 /**
@@ -92,30 +171,53 @@ function checkTensor(role, { name, type }, tensor) {
 class Model {
   /** @type {Exports | undefined} */
   #exports;
-  #base;
+  /** @type {WebAssembly.Memory | undefined} */
+  #memory;
+  /** @type {Thread[]} */
+  #workers = [];
+  #base = 0;
   #bytes = new Uint8Array();
   #words = new Uint32Array();
 
-  /**
-   * @param {Exports} exports
-   * @param {Uint8Array} weights
-   */
-  constructor(exports, weights) {
-    this.#exports = exports;
-    this.#base = exports.inputs() >>> 0;
-    this.#reserve(exports, Math.max(this.#base, (exports.weights() >>> 0) + weights.length));
-    this.#bytes.set(weights, exports.weights() >>> 0);
-    this.#check(exports.start(weights.length));
+  /** @param {number} threads */
+  static async load(threads) {
+    const shared = threads > 1;
+    const [module, readWeights] = await Promise.all([compile(shared), open(new URL("weights.bin", import.meta.url))]);
+    // The stack, the module's data and the weights.
+    const initial = Math.ceil((signature.codeBytes + signature.weightsBytes) / PAGE_BYTES) + 2;
+    const memory = new WebAssembly.Memory({ initial, maximum: MOST_PAGES, shared });
+    const instance = await WebAssembly.instantiate(module, { env: { memory, sylvite_now: () => performance.now() } });
+    const exports = /** @type {Exports} */ (/** @type {unknown} */ (instance.exports));
+    const model = new Model();
+    model.#exports = exports;
+    model.#memory = memory;
+    model.#base = exports.inputs() >>> 0;
+    const stacks = Array.from({ length: threads - 1 }, () => (model.#base += PAGE_BYTES));
+    model.#reserve(exports, model.#base);
+    try {
+      // Each instance writes the module's data again, so all must exist before the model starts.
+      const starting = Promise.all(stacks.map((stack) => startThread({ module, memory, stack })));
+      const start = exports.weights() >>> 0;
+      const length = await readWeights(model.#bytes.subarray(start, start + signature.weightsBytes)).finally(
+        async () => {
+          model.#workers = (await starting).filter((worker) => worker !== undefined);
+        },
+      );
+      model.#check(exports.start(length, model.#workers.length));
+    } catch (error) {
+      model.dispose();
+      throw error;
+    }
+    return model;
   }
 
-  /**
-   * Growing the memory detaches the views of it.
-   * @param {Exports} exports
-   */
-  #refresh({ memory }) {
-    if (this.#bytes.length > 0) return;
-    this.#bytes = new Uint8Array(memory.buffer);
-    this.#words = new Uint32Array(memory.buffer);
+  /** Growing the memory detaches the views of it or, if it is shared, leaves them short. */
+  #refresh() {
+    if (!this.#memory || (this.#bytes.length > 0 && this.#bytes.buffer instanceof ArrayBuffer)) return;
+    const { buffer } = this.#memory;
+    if (buffer === this.#bytes.buffer) return;
+    this.#bytes = new Uint8Array(buffer);
+    this.#words = new Uint32Array(buffer);
   }
 
   /**
@@ -123,8 +225,9 @@ class Model {
    * @param {number} end
    */
   #reserve(exports, end) {
-    if (end > this.#bytes.length && !exports.reserve(1, end)) throw new RangeError("out of memory");
-    this.#refresh(exports);
+    if (end <= this.#bytes.length) return;
+    if (!exports.reserve(1, end)) throw new RangeError("out of memory");
+    this.#refresh();
   }
 
   /** @param {number} message The address of a failure's text, or 0. */
@@ -181,7 +284,7 @@ class Model {
     });
 
     const message = exports.run(this.#base, results, end);
-    this.#refresh(exports);
+    this.#refresh();
     this.#check(message);
     return Object.fromEntries(outputs.map((port, i) => [port.name, this.#read(port, results + i * TENSOR_BYTES)]));
   }
@@ -236,7 +339,9 @@ class Model {
   }
 
   dispose() {
-    this.#exports = undefined;
+    this.#exports?.dismiss();
+    for (const worker of this.#workers.splice(0)) worker.terminate();
+    this.#exports = this.#memory = undefined;
     this.#bytes = new Uint8Array();
     this.#words = new Uint32Array();
   }
@@ -245,10 +350,5 @@ class Model {
 /** @param {{ threads?: number }} [options] */
 export async function load({ threads = 1 } = {}) {
   if (!Number.isInteger(threads) || threads < 1) throw new RangeError(`threads must be 1 or more, not ${threads}`);
-  const imports = { env: { sylvite_now: () => performance.now() } };
-  const [{ instance }, weights] = await Promise.all([
-    read(new URL("model.wasm", import.meta.url)).then((code) => WebAssembly.instantiate(code, imports)),
-    read(new URL("weights.bin", import.meta.url)),
-  ]);
-  return new Model(/** @type {Exports} */ (/** @type {unknown} */ (instance.exports)), weights);
+  return Model.load(await usableThreads(threads));
 }

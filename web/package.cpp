@@ -33,11 +33,17 @@ std::string members(const std::vector<Port>& ports, std::string_view kind) {
 
 }  // namespace
 
-std::string index_js(std::string_view loader, const Plan& plan) {
+std::string index_js(std::string_view loader, const Plan& plan, const Modules& modules) {
   const ordered_json signature{{"inputs", names_and_types(plan.inputs)},
                                {"outputs", names_and_types(plan.outputs)},
-                               {"parameters", names_and_types(plan.parameters)}};
-  return replaced(loader, {{"\"SYLVITE_SIGNATURE\"", string_literal(signature.dump())}});
+                               {"parameters", names_and_types(plan.parameters)},
+                               {"codeBytes", modules.code_bytes},
+                               {"weightsBytes", modules.weights_bytes},
+                               {"hasRelaxed", modules.has_relaxed},
+                               {"splits", std::ranges::any_of(plan.kernels, &Kernel::splits)}};
+  return replaced(loader, {{"\"SYLVITE_SIGNATURE\"", string_literal(signature.dump())},
+                           // A bundler fails on a file that is named and missing.
+                           {relaxed_file, modules.has_relaxed ? relaxed_file : module_file}});
 }
 
 std::string index_types(std::string_view types, const Plan& plan) {
@@ -57,7 +63,7 @@ std::string package_json(const std::string& name) {
       {"main", "./index.js"},
       {"types", "./index.d.ts"},
       {"sideEffects", false},
-      {"files", {"index.js", "index.d.ts", "model.wasm", "weights.bin", "model.json"}},
+      {"files", {"index.js", "index.d.ts", worker_file, "*.wasm", "weights.bin", "model.json"}},
   };
   return package.dump(2) + "\n";
 }

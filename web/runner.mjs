@@ -75,7 +75,7 @@ function answer(model) {
 
 try {
   const { load } = await import(pathToFileURL(join(process.argv[2], "index.js")).href);
-  const model = await load();
+  const model = await load({ threads: Number(process.argv[3]) });
   sendMessage({});
   for (;;) answer(model);
 } catch (error) {

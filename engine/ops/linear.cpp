@@ -51,6 +51,17 @@ Value matmul(Value a, Value b) {
 
 Value integer_matmul(Value a, Value b, Value a_zero, Value b_zero) {
   const auto multiply = [&](Value left, Value right) {
+    // Processors multiply unsigned bytes by signed ones. Flipping a top bit moves a zero point by 128.
+    const auto retype = [](Value& x, Value& zero, Element from, Element to) {
+      if (x.element() != from) return;
+      const Value shift = dim_value(x.graph(), to == Element::int8 ? -128 : 128, Element::int32);
+      x = reinterpret(map(Function::bit_xor, {x, from == Element::int8 ? -128.0 : 128.0}), to);
+      zero = zero ? cast(zero, Element::int32) + shift : shift;
+    };
+    if (right.is(Op::constant)) {
+      retype(left, a_zero, Element::int8, Element::uint8);
+      retype(right, b_zero, Element::uint8, Element::int8);
+    }
     // (a - x)(b - y) = ab - x * sum(b) - (sum(a) - depth * x) * y, so the product itself stays 8 bits wide.
     Graph& graph = left.graph();
     const Dim depth = right.size(-2).is_constant() ? right.size(-2) : left.size(-1);

@@ -15,6 +15,7 @@ std::vector<std::string> pass_names();
 void optimize(Graph& graph, const std::vector<Rule>& rules = {}, const PassObserver& observer = {});
 
 void append_in_place(Graph& graph);
+void filter_minimally(Graph& graph);
 void sink_into_branches(Graph& graph);
 
 /// The built-in rules, in three tables.

@@ -85,6 +85,19 @@ class Abstraction {
   Bindings variables_;
 };
 
+/// The work for one result. A product's tile shares its loads, and other terms cost a few multiply-adds each.
+Dim work_for_each(const Kernel& kernel) {
+  constexpr int64_t cost_of_term = 4;
+  Dim work = 0;
+  for (const Term& term : kernel.terms) {
+    work = work + cost_of_term * std::max(traits(term.function).cost, 1);
+    if (term.kind == Kind::reduce && (kernel.family == Family::tile || kernel.vector_loop.empty())) {
+      work = work + product(extents_of(term.loops)) * (kernel.panel != 0 ? 1 : 2);
+    }
+  }
+  return work;
+}
+
 /// Whether the kernel moves one run of memory unchanged.
 bool is_plain_copy(const Kernel& kernel) {
   const auto is_run = [&](const Term& term) {
@@ -136,6 +149,9 @@ void Catalog::launch(Draft draft, Steps& steps) {
   Kernel& kernel = draft.kernel;
   const Dim count = product(extents_of(kernel.loops));
   Step step{.kind = Step::Kind::kernel, .text = joined(draft.origins)};
+  step.work = count * work_for_each(kernel);
+  kernel.splits =
+      kernel.family != Family::scatter && !kernel.loops.empty() && !proves_at_most(step.work, least_shared_work);
   Abstraction abstraction(step.sizes);
   const auto note_extents = [&](const Loops& loops) {
     for (const Loop& loop : loops) {

@@ -19,7 +19,7 @@ void from_json(const json& in, Scalar& scalar) {
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop, name, extent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, kind, element, operands, function, buffer, dim, number, loops)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, loops, terms, family, vector_loop, panel, dot, streams, buffer_count,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, loops, terms, family, vector_loop, panel, dot, streams, splits, buffer_count,
                                    size_count)
 // NOLINTEND(misc-use-internal-linkage)
 

@@ -47,6 +47,8 @@ struct Kernel {
   bool dot = false;
   /// Whether the packed factor is a weight that comes from main memory, since the model is larger than a cache.
   bool streams = false;
+  /// Whether threads may share it. It then takes two more arguments: which part to compute, and of how many.
+  bool splits = false;
   size_t buffer_count = 0;  ///< Its arguments are this many pointers, the output first...
   size_t size_count = 0;    ///< ...and this many sizes, which dims name by `size_name`.
 

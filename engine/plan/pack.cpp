@@ -80,11 +80,16 @@ bool split_for_dot(Draft& draft, Term& product, size_t packed, const Term& other
   if (byte_size(draft.kernel.terms[packed].element) != 1 || other.kind != Term::Kind::load || product.loops.empty())
     return false;
   const Loop& last = product.loops.back();
-  if (!last.extent.is_constant() || last.extent.value() % machine.dot_depth != 0 ||
-      stride_of(other.dim, last.name) != Dim(1) || !draft.kernel.varies(packed, last.name)) {
+  // Only weights are rearranged for the dot product of bytes.
+  const Term& load = draft.kernel.terms[packed];
+  const bool is_byte_dot = machine.has_byte_dot && other.element == Element::uint8 && load.element == Element::int8 &&
+                           is_regular_constant(draft, load) && floor_divide(last.extent, 4) * 4 == last.extent;
+  const int64_t depth = is_byte_dot ? 4 : machine.dot_depth;
+  if (!last.extent.is_constant() || last.extent.value() % depth != 0 || stride_of(other.dim, last.name) != Dim(1) ||
+      !draft.kernel.varies(packed, last.name)) {
     return false;
   }
-  draft.nest().split(product.loops, product.loops.size() - 1, machine.dot_depth);
+  draft.nest().split(product.loops, product.loops.size() - 1, depth);
   return true;
 }
 

@@ -45,13 +45,16 @@ bool can_fail(const Graph& graph) {
 }
 
 /// Stores 8-bit activations as the 16 bits that the dot-product instruction reads.
-Rule widen_activations() {
+Rule widen_activations(const Machine& machine) {
   const Pattern a;
   const Pattern b;
-  return {
-      "widen activations", Pattern::node(Op::contract, {a, b}),
-      [=](const Match& m) { return contract(cast(m[a], Element::int16), m[b], m.root.attributes().text); },
-      [=](const Match& m) { return byte_size(m[a].element()) == 1 && (m[a].is(Op::map) || m[a].is(Op::argument)); }};
+  return {"widen activations", Pattern::node(Op::contract, {a, b}),
+          [=](const Match& m) { return contract(cast(m[a], Element::int16), m[b], m.root.attributes().text); },
+          [=](const Match& m) {
+            const bool fits_byte_dot =
+                machine.has_byte_dot && m[a].element() == Element::uint8 && m[b].element() == Element::int8;
+            return byte_size(m[a].element()) == 1 && !fits_byte_dot && (m[a].is(Op::map) || m[a].is(Op::argument));
+          }};
 }
 
 class Planner {
@@ -338,7 +341,7 @@ class Planner {
 }  // namespace
 
 Plan make_plan(Graph& graph, const Machine& machine) {
-  if (machine.widens) rewrite(graph, {widen_activations()});
+  if (machine.widens) rewrite(graph, {widen_activations(machine)});
   return Planner(graph, machine).plan();
 }
 

@@ -11,11 +11,20 @@ struct Machine {
   int64_t panel;      ///< Columns of packed weights that lie together.
   int64_t dot_depth;  ///< Neighbouring products that an integer dot-product instruction adds up.
   bool widens;        ///< Whether that instruction takes 16-bit operands, so that activations are best stored so.
+  bool has_byte_dot = false;  ///< A second instruction, for four products of unsigned by signed bytes.
 };
 
 inline constexpr Machine wasm_machine{.lanes = 4, .panel = 8, .dot_depth = 2, .widens = true};
+inline constexpr Machine relaxed_machine = [] {
+  Machine machine = wasm_machine;
+  machine.has_byte_dot = true;
+  return machine;
+}();
 // A panel's row is one cache line: a vector of AVX-512 or two of AVX2.
 inline constexpr Machine x86_machine{.lanes = 16, .panel = 16, .dot_depth = 4, .widens = false};
+
+/// Less work than this is done before another thread could help.
+inline constexpr int64_t least_shared_work = 400'000;
 
 /// Buffers and weights start on cache lines.
 inline constexpr int64_t alignment = 64;
@@ -52,6 +61,7 @@ struct Step {
   Scalar number{};     ///< Of a sort, only its type matters: that of the keys.
   std::string text{};  ///< By default, the nodes of the user's model that it computes.
   Dim flops = 0;
+  Dim work = 0;  ///< Of a kernel, roughly in multiply-adds.
   std::vector<std::vector<Step>> blocks{};
 };
 using Steps = std::vector<Step>;
@@ -71,6 +81,8 @@ struct Plan {
   std::vector<Kernel> kernels;  ///< All different.
   Steps steps;
   std::vector<Tensor> weights;
+  std::map<size_t, int64_t>
+      interleaved;  ///< The weights that it rearranges when it loads, with the width of their panels.
   std::vector<Port> parameters;
   Shape buffers;  ///< Their sizes in bytes.
   /// Buffers that are never live together share a slot of the arena.

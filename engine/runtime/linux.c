@@ -1,4 +1,5 @@
 // The C API of a model's shared library, on x86-64 Linux. model.h documents it.
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier): for the set of allowed processors.
 #include <cpuid.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "instance.h"
+#include "linux_threads.h"
 
 // The compile driver defines SYLVITE_NAME.
 #define SYLVITE_JOIN(name, suffix) name##_##suffix
@@ -21,6 +23,7 @@ enum { PAGE_BYTES = 4096, LARGE_BLOCK_BYTES = 4 << 20 };
 typedef struct model {
   sylvite_instance instance;  // First, so that each can be cast to the other.
   char* tables;
+  sylvite_threads threads;
   void* weights;
   size_t weights_bytes;
   // A second set of blocks, used once an output is passed back as an input, so that the call does not overwrite it.
@@ -66,6 +69,11 @@ char* sylvite_acquire(int64_t bytes) {
 
 void sylvite_release(char* start) { free(start); }
 
+void sylvite_launch(sylvite_call* call, sylvite_task task, const int64_t* arguments, bool is_large) {
+  sylvite_pool* const pool = &((model*)call)->threads.pool;
+  is_large && pool->workers > 0 ? sylvite_share(pool, task, arguments, call->isa) : task(arguments, 0, 1, call->isa);
+}
+
 static void spare_inputs(model* self, const sylvite_tensor* inputs) {
   for (int32_t block = 0; block < sylvite_block_count(); ++block) {
     const sylvite_block used = self->instance.call.blocks[block];
@@ -93,6 +101,7 @@ static const char* map_weights(model* self, const char* path) {
 
 void SYLVITE_PUBLIC(destroy)(model* self) {
   if (!self) return;
+  sylvite_resize(&self->threads, 1);
   if (self->weights) munmap(self->weights, self->weights_bytes);
   for (int32_t block = 0; self->instance.call.blocks && block < sylvite_block_count(); ++block) {
     free(self->instance.call.blocks[block].start);
@@ -118,6 +127,8 @@ const char* SYLVITE_PUBLIC(create)(const char* weights_path, model** result) {
   *result = self;
   return NULL;
 }
+
+void SYLVITE_PUBLIC(set_threads)(model* self, int32_t count) { sylvite_resize(&self->threads, count); }
 
 const char* SYLVITE_PUBLIC(run_into)(model* self, const sylvite_tensor* inputs, sylvite_tensor* outputs,
                                      sylvite_allocate allocate, void* context) {

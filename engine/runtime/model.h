@@ -22,6 +22,9 @@ typedef struct SYLVITE_NAME_model SYLVITE_NAME_model;
 // Gives null, or a message that says what went wrong.
 const char* SYLVITE_NAME_create(const char* weights_path, SYLVITE_NAME_model** model);
 
+// The most threads that a call may use, which is 1 at first. Results do not depend on it.
+void SYLVITE_NAME_set_threads(SYLVITE_NAME_model* model, int32_t count);
+
 // Takes the inputs and fills in the outputs, in the order above. Gives null, or a message that says what went wrong.
 // The message, and the outputs' dims and data, belong to the model and last until its next call, which may take the
 // outputs as inputs.

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "interleave.h"
 #include "sort.h"
 #include "tensor.h"
 
@@ -58,6 +59,7 @@ typedef struct sylvite_program {
   const char* weights_header;    // The first bytes of the weights file that goes with this program.
   int64_t weights_bytes;
   int64_t state_bytes;
+  void (*prepare)(char* weights);  // Rearranges them, once. Only a web model's need it.
   const sylvite_measure* measure;  // For each stage.
   // Fills in the outputs but for their data, keeping their sizes in `dims`.
   void (*describe)(const int64_t* sizes, sylvite_tensor* outputs, int64_t* dims);
@@ -66,6 +68,10 @@ typedef struct sylvite_program {
 } sylvite_program;
 
 extern const sylvite_program sylvite_this_program;
+
+typedef void (*sylvite_task)(const int64_t* arguments, int32_t part, int32_t parts, int isa);
+// From the platform: runs all parts of a task, on several threads if it is large and the instance has them.
+void sylvite_launch(sylvite_call* call, sylvite_task task, const int64_t* arguments, bool is_large);
 
 // These two find the memory for a stage, and for more bytes on a stack. They give null, or what went wrong.
 const char* sylvite_enter(sylvite_call* call, int32_t stage);
@@ -94,6 +100,13 @@ static inline int64_t sylvite_div(int64_t a, int64_t b) {
 static inline int64_t sylvite_multiply(bool* overflow, int64_t a, int64_t b) {
   *overflow |= __builtin_fabs((double)a * (double)b) > 0x1p50;
   return *overflow ? 0 : a * b;
+}
+
+__attribute__((noinline, unused)) static void sylvite_interleave4(char* weights, size_t bytes) {
+  sylvite_interleave(weights, bytes, 4);
+}
+__attribute__((noinline, unused)) static void sylvite_interleave8(char* weights, size_t bytes) {
+  sylvite_interleave(weights, bytes, 8);
 }
 
 #define SYLVITE_DEFINE_FILL(bits)                                                                                 \

@@ -1,15 +1,18 @@
 // The exports of a model's WebAssembly module. Memory holds, in order: the stack and data, the weights, the
-// instance's tables, the inputs of a call, and its blocks. web/loader.js is the other side.
+// instance's tables, the workers' stacks, the inputs of a call, and its blocks. web/loader.js is the other side.
 #include "instance.h"
+#include "pool.h"
 #include "web_half.h"
 
 #define SYLVITE_EXPORT(name) __attribute__((export_name(name)))
 
-enum { PAGE_BYTES = 65536 };
+// A long spin is a few hundred microseconds.
+enum { PAGE_BYTES = 65536, LONG_SPIN = 1 << 19 };
 
 extern char __heap_base;  // NOLINT(bugprone-reserved-identifier): the linker's name.
 
 static sylvite_instance the_instance;
+static sylvite_pool the_pool;
 static int64_t free_start;
 
 static char* aligned(size_t address) { return (char*)(size_t)sylvite_align((int64_t)address); }
@@ -31,10 +34,31 @@ char* sylvite_acquire(int64_t bytes) {
 
 void sylvite_release(char* start) { (void)start; }  // NOLINT(readability-non-const-parameter)
 
+static bool sylvite_spin(int32_t turns, bool may_yield) { return !may_yield && turns > LONG_SPIN; }
+static void sylvite_sleep_while_zero(_Atomic int32_t* word) { __builtin_wasm_memory_atomic_wait32((int*)word, 0, -1); }
+static void sylvite_wake_all(_Atomic int32_t* word) { __builtin_wasm_memory_atomic_notify((int*)word, INT32_MAX); }
+
+void sylvite_launch(sylvite_call* call, sylvite_task task, const int64_t* arguments, bool is_large) {
+  is_large&& the_pool.workers > 0 ? sylvite_share(&the_pool, task, arguments, call->isa)
+                                  : task(arguments, 0, 1, call->isa);
+}
+
+__attribute__((noinline)) static void serve(void) { sylvite_serve(&the_pool); }
+
+// Each worker has an instance of the module, and so its own stack pointer.
+SYLVITE_EXPORT("serve") void sylvite_web_serve(size_t stack) {
+  __asm__ volatile(".globaltype __stack_pointer, i32\nlocal.get %0\nglobal.set __stack_pointer" : : "r"(stack));
+  serve();
+}
+
+SYLVITE_EXPORT("dismiss") void sylvite_web_dismiss(void) { sylvite_dismiss(&the_pool); }
+
 SYLVITE_EXPORT("weights") char* sylvite_weights(void) { return aligned((size_t)&__heap_base); }
 SYLVITE_EXPORT("inputs") char* sylvite_inputs(void) { return tables() + sylvite_table_bytes(); }
 
-SYLVITE_EXPORT("start") const char* sylvite_web_start(size_t weights_bytes) {
+SYLVITE_EXPORT("start") const char* sylvite_web_start(size_t weights_bytes, int32_t workers) {
+  the_pool.workers = workers;
+  sylvite_this_program.prepare(sylvite_weights());
   return sylvite_start(&the_instance, tables(), sylvite_weights(), (int64_t)weights_bytes);
 }
 

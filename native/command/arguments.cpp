@@ -106,7 +106,7 @@ std::unique_ptr<Model> Arguments::load_folder() const {
   if (const std::string compiled = read_manifest(model).target; !target.empty() && target != compiled) {
     fail("{} was compiled for {}, not {}", model.string(), compiled, target);
   }
-  return load(model);
+  return load(model, threads);
 }
 
 }  // namespace sylvite::command

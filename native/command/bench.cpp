@@ -46,8 +46,8 @@ void print_call(Model& model, const NamedTensors& inputs, double seconds) {
                          joined(inputs, shape));
 }
 
-void print_steps(const Build& build, const NamedTensors& inputs, double seconds) {
-  const std::unique_ptr<Model> model = load_build(build);
+void print_steps(const Build& build, const NamedTensors& inputs, double seconds, int threads) {
+  const std::unique_ptr<Model> model = load_build(build, threads);
   const double calls = std::clamp(1000 * seconds / model->time(inputs, seconds / 2), 1.0, most_profiled_calls);
   const Tensor first = model->run(inputs).at(profile_output);
   const std::span<double> least = first.values<double>();
@@ -85,9 +85,9 @@ void bench(const Arguments& arguments) {
   drop_bound(arguments, manifest_of(*graph), inputs);
   if (inputs.empty()) inputs = made_up_inputs(manifest_of(*graph), {});
   CompileOptions options = arguments.options("web");
-  print_call(*load_build(Build(*graph, options)), inputs, arguments.seconds);
+  print_call(*load_build(Build(*graph, options), arguments.threads), inputs, arguments.seconds);
   options.profile = true;
-  print_steps(Build(*graph, options), inputs, arguments.seconds);
+  print_steps(Build(*graph, options), inputs, arguments.seconds, arguments.threads);
 }
 
 }  // namespace sylvite::command

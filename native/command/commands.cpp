@@ -74,7 +74,7 @@ void run(const Arguments& arguments) {
   } else if (const std::unique_ptr<Graph> graph = read_for(arguments, inputs); arguments.target == "reference") {
     model = load_reference(*graph);
   } else {
-    model = load_build(Build(*graph, arguments.options("native")));
+    model = load_build(Build(*graph, arguments.options("native")), arguments.threads);
   }
   drop_bound(arguments, model->manifest(), inputs);
   const NamedTensors outputs = model->run(inputs);

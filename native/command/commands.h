@@ -21,6 +21,7 @@ struct Arguments {
   bool full = false;
   bool is_symbolic = false;
   double seconds = 1;
+  int threads = 1;
 
   [[nodiscard]] Specialization choices() const;
   [[nodiscard]] InputTypes types() const;

@@ -66,6 +66,10 @@ void define(CLI::App& app, Arguments& arguments) {
   bench->add_option("--inputs", arguments.inputs, inputs)->type_name("FILE");
   bench->add_flag("--symbolic", arguments.is_symbolic, "Keep sizes symbolic, as compile does, in spite of --inputs");
   bench->add_option("--seconds", arguments.seconds, "How long to time; default 1")->check(CLI::PositiveNumber);
+  for (CLI::App* command : {run, bench}) {
+    command->add_option("--threads", arguments.threads, "The most that a call may use; default 1")
+        ->check(CLI::PositiveNumber);
+  }
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "engine/passes/passes.h"
 #include "engine/passes/specialize.h"
 #include "engine/plan/host.h"
+#include "engine/plan/interleave.h"
 #include "native/load/manifest.h"
 #include "web/package.h"
 
@@ -57,16 +58,20 @@ std::string signature_comment(const Plan& plan) {
   return text;
 }
 
+Plan plan_on(const Machine& machine, const Graph& graph, const CompileOptions& options) {
+  verify(graph);
+  const std::unique_ptr<Graph> copy = specialize(graph);
+  optimize(*copy, options.rules);
+  Plan plan = make_plan(*copy, machine);
+  if (options.profile) add_profile_output(plan);
+  return plan;
+}
+
 }  // namespace
 
 Plan plan_for(const Graph& graph, const CompileOptions& options) {
   files_of(options.target);
-  verify(graph);
-  const std::unique_ptr<Graph> copy = specialize(graph);
-  optimize(*copy, options.rules);
-  Plan plan = make_plan(*copy, options.target == "web" ? wasm_machine : x86_machine);
-  if (options.profile) add_profile_output(plan);
-  return plan;
+  return plan_on(options.target == "web" ? wasm_machine : x86_machine, graph, options);
 }
 
 Build::Build(const Graph& graph, const CompileOptions& options)
@@ -76,22 +81,35 @@ Build::Build(const Graph& graph, const CompileOptions& options)
   // engine/runtime/linux.c picks by position in this list.
   const auto isas =
       target_ == "web" ? std::vector<std::string>{"wasm"} : std::vector<std::string>{"avx2", "avx512", "vnni"};
-  const auto symbols = compile_kernels(plan_.kernels, isas, toolchain_, work_.path(), options.progress);
   const std::string header = write_weights(plan_, work_.path() / weights_file);
-  write_file(work_.path() / "program.c", host_program(plan_, symbols, header));
+  generate("program", plan_, isas, header, options.progress);
+  if (target_ == "web" && std::ranges::any_of(plan_.kernels, &Kernel::dot)) {
+    Plan relaxed = plan_on(relaxed_machine, graph, options);
+    // A profile's steps must be those of `plan_`.
+    has_relaxed_ =
+        share_weights(plan_, relaxed) && !(options.profile && count_steps(relaxed.steps) != count_steps(plan_.steps));
+    if (has_relaxed_) generate("relaxed", relaxed, {"relaxed"}, header, options.progress);
+  }
+  plan_.weights.clear();
+}
+
+void Build::generate(const std::string& program, const Plan& plan, const std::vector<std::string>& isas,
+                     const std::string& header, const Progress& progress) const {
+  const auto symbols = compile_kernels(plan.kernels, isas, toolchain_, work_.path(), progress);
+  write_file(work_.path() / (program + ".c"), host_program(plan, symbols, header));
   // Linking in the plan's order keeps the output's bytes the same from machine to machine.
-  std::string objects = "program.c\n";
+  std::string objects = program + ".c\n";
   std::set<std::string> listed;
   for (const std::vector<std::string>& versions : symbols) {
     for (const std::string& symbol : versions) objects += listed.insert(symbol).second ? symbol + ".o\n" : "";
   }
-  write_file(work_.path() / "objects", objects);
-  plan_.weights.clear();
+  write_file(work_.path() / (program + ".objects"), objects);
 }
 
-void Build::link(std::vector<std::string> arguments, const std::string& platform, const Path& output) const {
+void Build::link(const std::string& program, std::vector<std::string> arguments, const std::string& platform,
+                 const Path& output) const {
   arguments.insert(arguments.end(), {"-fwrapv", "-fno-builtin", "-fno-strict-aliasing", "-ffp-contract=off",
-                                     "-fno-math-errno", "-g0", "-s", "-I", toolchain_.share, "@objects",
+                                     "-fno-math-errno", "-g0", "-s", "-I", toolchain_.share, "@" + program + ".objects",
                                      toolchain_.share / "instance.c", toolchain_.share / platform, "-o", output});
   toolchain_.cc(arguments, work_.path());
   fs::permissions(output, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
@@ -99,19 +117,29 @@ void Build::link(std::vector<std::string> arguments, const std::string& platform
 }
 
 void Build::link_web(const Path& staging, const std::string& name) const {
-  link({"-target", "wasm32-freestanding", "-O2", "-msimd128", "-mbulk-memory", "-nostdlib", "-Wl,--no-entry",
-        "-Wl,-z,stack-size=65536"},
-       "web.c", staging / "model.wasm");
-  write_file(staging / "index.js", web::index_js(read_file(toolchain_.share / "loader.js"), plan_));
+  web::Modules modules{.weights_bytes = fs::file_size(work_.path() / weights_file), .has_relaxed = has_relaxed_};
+  const auto link_module = [&](const std::string& program, const Path& module) {
+    link(program,
+         {"-target", "wasm32-freestanding", "-O2", "-msimd128", "-mbulk-memory", "-matomics", "-nostdlib",
+          "-Wl,--no-entry", "-Wl,-z,stack-size=65536", "-Wl,--import-memory", "-Wl,--max-memory=4294901760"},
+         "web.c", module);
+    modules.code_bytes = std::max(modules.code_bytes, fs::file_size(module));
+  };
+  link_module("program", staging / web::module_file);
+  if (has_relaxed_) link_module("relaxed", staging / web::relaxed_file);
+  write_file(staging / "index.js", web::index_js(read_file(toolchain_.share / "loader.js"), plan_, modules));
+  write_file(staging / web::worker_file, read_file(toolchain_.share / web::worker_file));
   write_file(staging / "index.d.ts", web::index_types(read_file(toolchain_.share / "index.d.ts"), plan_));
   write_file(staging / "package.json", web::package_json(name));
 }
 
 void Build::link_native(const Path& staging, const std::string& name) const {
-  write_file(work_.path() / "exports", formatted("{{ global: {0}_create; {0}_run; {0}_run_into; {0}_destroy; "
-                                                 "{0}_get_state; {0}_set_state; {0}_reset_state; local: *; }};\n",
-                                                 name));
-  link({"-target", "x86_64-linux-gnu.2.28", "-mcpu=x86_64_v2", "-O2", "-shared", "-fPIC", "-DSYLVITE_NAME=" + name,
+  write_file(work_.path() / "exports",
+             formatted("{{ global: {0}_create; {0}_run; {0}_run_into; {0}_destroy; {0}_set_threads; "
+                       "{0}_get_state; {0}_set_state; {0}_reset_state; local: *; }};\n",
+                       name));
+  link("program",
+       {"-target", "x86_64-linux-gnu.2.28", "-mcpu=x86_64_v2", "-O2", "-shared", "-fPIC", "-DSYLVITE_NAME=" + name,
         "-Wl,--version-script=exports", "-Wl,-z,defs"},
        "linux.c", staging / library_file);
   write_file(staging / "model.h", replaced(read_file(toolchain_.share / "model.h"),
@@ -125,18 +153,21 @@ void Build::link_native(const Path& staging, const std::string& name) const {
 
 void Build::save(const Path& folder) const {
   const std::string name = model_name(folder);
+  std::vector<std::string> extras = extra_files_of(target_);
+  if (!has_relaxed_) std::erase(extras, web::relaxed_file);
   replace_folder(folder, target_, [&](const Path& staging) {
     target_ == "web" ? link_web(staging, name) : link_native(staging, name);
     fs::copy_file(work_.path() / weights_file, staging / weights_file);
-    write_file(staging / manifest_file, to_text({target_, name, plan_.inputs, plan_.outputs, plan_.parameters}));
+    write_file(staging / manifest_file,
+               to_text({target_, name, plan_.inputs, plan_.outputs, plan_.parameters, extras}));
   });
 }
 
-std::unique_ptr<Model> load_build(const Build& build) {
+std::unique_ptr<Model> load_build(const Build& build, int threads) {
   // A loaded model no longer needs its files.
   const TemporaryFolder folder;
   build.save(folder.path() / "model");
-  return load(folder.path() / "model");
+  return load(folder.path() / "model", threads);
 }
 
 void compile(const Graph& graph, const Path& folder, const CompileOptions& options) {

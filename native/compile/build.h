@@ -32,15 +32,20 @@ class Build {
  private:
   void link_web(const Path& staging, const std::string& name) const;
   void link_native(const Path& staging, const std::string& name) const;
-  void link(std::vector<std::string> arguments, const std::string& platform, const Path& output) const;
+  /// Compiles a plan's kernels and writes its host program, under the name `program`.
+  void generate(const std::string& program, const Plan& plan, const std::vector<std::string>& isas,
+                const std::string& header, const Progress& progress) const;
+  void link(const std::string& program, std::vector<std::string> arguments, const std::string& platform,
+            const Path& output) const;
 
   std::string target_;
   Toolchain toolchain_;
   Plan plan_;
+  bool has_relaxed_ = false;
   TemporaryFolder work_;
 };
 
-std::unique_ptr<Model> load_build(const Build& build);
+std::unique_ptr<Model> load_build(const Build& build, int threads = 1);
 
 void compile(const Graph& graph, const Path& folder, const CompileOptions& options = {});
 

@@ -18,17 +18,21 @@ std::vector<std::vector<std::string>> compile_kernels(const std::vector<Kernel>&
   std::vector<std::vector<std::string>> symbols;
   std::set<std::string> objects;
   std::string jobs;
+  std::vector<std::string> unassembled;
   size_t total = 0;
   for (const Kernel& kernel : kernels) {
     const std::string text = serialize(kernel);
     std::vector<std::string>& versions = symbols.emplace_back();
-    for (const std::string& isa : kernel.family == Family::scalar ? std::vector<std::string>{} : isas) {
-      // VNNI adds nothing to AVX-512 but integer dot products.
-      const std::string symbol =
-          isa == "vnni" && !kernel.dot ? versions.back() : "kernel_" + fingerprint({compiler, isa, text});
+    for (std::string isa : kernel.family == Family::scalar ? std::vector<std::string>{} : isas) {
+      // These two add nothing but integer dot products.
+      if (isa == "vnni" && !kernel.dot) isa = "avx512";
+      if (isa == "relaxed" && !kernel.dot) isa = "wasm";
+      const std::string symbol = "kernel_" + fingerprint({compiler, isa, text});
       versions.push_back(symbol);
       if (!objects.insert(symbol + ".o").second || fs::exists(cache / (symbol + ".o"))) continue;
-      jobs += formatted("{0}\n{1}\n{1}.o\n{2}\n", isa, symbol, text);
+      // Halide cannot assemble relaxed instructions, so it leaves LLVM IR for zig.
+      if (isa == "relaxed") unassembled.push_back(symbol + ".ll");
+      jobs += formatted("{0}\n{1}\n{1}.{3}\n{2}\n", isa, symbol, text, isa == "relaxed" ? "ll" : "o");
       ++total;
     }
   }
@@ -44,9 +48,14 @@ std::vector<std::vector<std::string>> compile_kernels(const std::vector<Kernel>&
            if (progress) progress(++done, total);
          }});
   }
+  for (const std::string& file : unassembled) {
+    toolchain.cc({"-target", "wasm32-freestanding", "-O2", "-msimd128", "-mrelaxed-simd", "-w", "-c", file, "-o",
+                  Path(file).replace_extension("o")},
+                 fresh.path());
+  }
   for (const std::string& object : objects) {
     if (fs::exists(fresh.path() / object)) fs::rename(fresh.path() / object, cache / object);
-    fs::copy_file(cache / object, folder / object);
+    fs::copy_file(cache / object, folder / object, fs::copy_options::skip_existing);
   }
   return symbols;
 }

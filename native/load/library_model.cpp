@@ -53,7 +53,7 @@ void* allocate(void* context, int32_t output, size_t bytes) noexcept {
 
 class LibraryModel : public Model {
  public:
-  LibraryModel(const Path& folder, Manifest described)
+  LibraryModel(const Path& folder, Manifest described, int threads)
       : Model(std::move(described)),
         library_(open_library(folder / library_file)),
         run_(function<const char*(void*, const sylvite_tensor*, sylvite_tensor*, sylvite_allocate, void*)>("run_into")),
@@ -64,6 +64,8 @@ class LibraryModel : public Model {
     const auto create = function<const char*(const char*, void**)>("create");
     check(create((folder / weights_file).c_str(), &instance));
     instance_.reset(instance);
+    // A library of 0.1.0 has only one thread.
+    if (address_of("set_threads") != nullptr) function<void(void*, int32_t)>("set_threads")(instance, threads);
   }
 
  protected:
@@ -90,11 +92,14 @@ class LibraryModel : public Model {
   void reset_parameters() override { function<void(void*)>("reset_state")(instance_.get()); }
 
  private:
+  [[nodiscard]] void* address_of(const std::string& suffix) const {
+    return dlsym(library_.get(), (manifest().name + "_" + suffix).c_str());
+  }
+
   template <typename Signature>
   [[nodiscard]] Signature* function(const std::string& suffix) const {
-    const std::string name = manifest().name + "_" + suffix;
-    void* const address = dlsym(library_.get(), name.c_str());
-    if (address == nullptr) fail("{} has no function {}", library_file, name);
+    void* const address = address_of(suffix);
+    if (address == nullptr) fail("{} has no function {}_{}", library_file, manifest().name, suffix);
     return reinterpret_cast<Signature*>(address);
   }
 
@@ -107,8 +112,8 @@ class LibraryModel : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> load_library(const Path& folder, Manifest manifest) {
-  return std::make_unique<LibraryModel>(folder, std::move(manifest));
+std::unique_ptr<Model> load_library(const Path& folder, Manifest manifest, int threads) {
+  return std::make_unique<LibraryModel>(folder, std::move(manifest), threads);
 }
 
 }  // namespace sylvite

@@ -5,6 +5,7 @@
 
 #include "engine/ir/format.h"
 #include "engine/ir/text.h"
+#include "web/package.h"
 
 namespace sylvite {
 namespace {
@@ -40,7 +41,7 @@ std::vector<Port> ports_from(const ordered_json& list) {
 /// The files in the folder that an earlier compile wrote.
 std::vector<std::string> own_files(const Path& folder) {
   try {
-    return files_of(read_manifest(folder).target);
+    return files_of(read_manifest(folder));
   } catch (const Error&) {
     return {};
   }
@@ -55,7 +56,8 @@ std::string to_text(const Manifest& manifest) {
                           {"name", manifest.name},
                           {"inputs", to_json(manifest.inputs)},
                           {"outputs", to_json(manifest.outputs)},
-                          {"parameters", to_json(manifest.parameters)}};
+                          {"parameters", to_json(manifest.parameters)},
+                          {"extra_files", manifest.extra_files}};
   return json.dump(2, ' ', false, ordered_json::error_handler_t::replace) + "\n";
 }
 
@@ -69,8 +71,12 @@ Manifest read_manifest(const Path& folder) {
       fail("it has format {}, and this Sylvite reads format {}; upgrade Sylvite", json.at("version").dump(),
            folder_format_version);
     }
-    return {json.at("target"), json.at("name"), ports_from(json.at("inputs")), ports_from(json.at("outputs")),
-            ports_from(json.at("parameters"))};
+    return {json.at("target"),
+            json.at("name"),
+            ports_from(json.at("inputs")),
+            ports_from(json.at("outputs")),
+            ports_from(json.at("parameters")),
+            json.value("extra_files", std::vector<std::string>{})};
   } catch (const std::exception& error) {
     fail("cannot read {}: {}", path.string(), error.what());
   }
@@ -89,16 +95,27 @@ Manifest manifest_of(const Graph& graph) {
 }
 
 std::vector<std::string> files_of(const std::string& target) {
-  if (target == "web") return {weights_file, "model.wasm", "index.js", "index.d.ts", "package.json", manifest_file};
+  if (target == "web") return {weights_file, web::module_file, "index.js", "index.d.ts", "package.json", manifest_file};
   if (target == "native") return {weights_file, library_file, "model.h", manifest_file};
   fail("there is no target {}; choose web or native", quote(target));
+}
+
+std::vector<std::string> extra_files_of(const std::string& target) {
+  return target == "web" ? std::vector<std::string>{web::worker_file, web::relaxed_file} : std::vector<std::string>{};
+}
+
+std::vector<std::string> files_of(const Manifest& manifest) {
+  std::vector<std::string> files = extra_files_of(manifest.target);
+  std::erase_if(files, [&](const std::string& name) { return std::ranges::count(manifest.extra_files, name) == 0; });
+  std::ranges::copy(files_of(manifest.target), std::back_inserter(files));
+  return files;
 }
 
 void check_destination(const Path& folder, const std::string& target) {
   if (folder.empty()) fail("the output folder has no name");
   if (fs::exists(folder) && !fs::is_directory(folder)) fail("{} is not a folder", folder.string());
   const std::vector<std::string> own = own_files(folder);
-  for (const std::string& name : files_of(target)) {
+  for (const std::string& name : files_of({.target = target, .extra_files = extra_files_of(target)})) {
     const fs::file_status status = fs::symlink_status(folder / name);
     if (fs::exists(status) && (std::ranges::count(own, name) == 0 || fs::is_directory(status))) {
       fail("{} was not written by Sylvite; move it, or choose another folder", (folder / name).string());
@@ -115,7 +132,7 @@ void replace_folder(const Path& folder, const std::string& target, const std::fu
   const TemporaryFolder staging(folder);
   write(staging.path());
   // Renaming also leaves the old files whole for a program that has them mapped.
-  for (const std::string& name : files_of(target)) {
+  for (const std::string& name : files_of(read_manifest(staging.path()))) {
     fs::rename(staging.path() / name, folder / name);
     std::erase(stale, name);
   }

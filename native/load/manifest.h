@@ -17,6 +17,7 @@ struct Manifest {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Port> parameters;
+  std::vector<std::string> extra_files{};  ///< Those of `extra_files_of` that the folder has.
 };
 
 std::string to_text(const Manifest& manifest);
@@ -24,8 +25,11 @@ Manifest read_manifest(const Path& folder);
 /// The signature of a graph, as if it had been compiled for the evaluator.
 Manifest manifest_of(const Graph& graph);
 
-/// The files that a compiled folder holds, its manifest last.
+/// The files that every folder of the target holds, its manifest last, and those that only some do.
 std::vector<std::string> files_of(const std::string& target);
+std::vector<std::string> extra_files_of(const std::string& target);
+/// All of one folder's, its manifest last.
+std::vector<std::string> files_of(const Manifest& manifest);
 
 /// An error if compiling to the folder would overwrite a file that Sylvite did not write.
 void check_destination(const Path& folder, const std::string& target);

@@ -101,15 +101,15 @@ double Model::time_calls(const std::vector<Tensor>& inputs, double seconds) {
   return measure();
 }
 
-std::unique_ptr<Model> load(const Path& folder) {
+std::unique_ptr<Model> load(const Path& folder, int threads) {
   Manifest manifest = read_manifest(folder);
-  for (const std::string& name : files_of(manifest.target)) {
+  for (const std::string& name : files_of(manifest)) {
     const bool is_for_people = name == "model.h" || name == "index.d.ts";
     if (!is_for_people && !std::filesystem::exists(folder / name)) fail("{} is missing", (folder / name).string());
   }
   const auto load_target = manifest.target == "web" ? load_in_node : load_library;
   try {
-    return load_target(std::filesystem::absolute(folder), std::move(manifest));
+    return load_target(std::filesystem::absolute(folder), std::move(manifest), threads);
   } catch (const Error& error) {
     fail("cannot load {}: {}", folder.string(), error.what());
   }
@@ -118,9 +118,9 @@ std::unique_ptr<Model> load(const Path& folder) {
 std::unique_ptr<Model> load_reference(const Graph& graph) { return std::make_unique<ReferenceModel>(graph); }
 
 void copy_folder(const Path& from, const Path& to) {
-  const std::string target = read_manifest(from).target;
-  replace_folder(to, target, [&](const Path& staging) {
-    for (const std::string& name : files_of(target)) std::filesystem::copy_file(from / name, staging / name);
+  const Manifest manifest = read_manifest(from);
+  replace_folder(to, manifest.target, [&](const Path& staging) {
+    for (const std::string& name : files_of(manifest)) std::filesystem::copy_file(from / name, staging / name);
   });
 }
 

@@ -42,12 +42,12 @@ class Model {
   std::mutex mutex_;
 };
 
-/// A native model runs in this process, and a web model in Node.
-std::unique_ptr<Model> load(const Path& folder);
+/// A native model runs in this process, and a web model in Node. A call uses at most `threads`.
+std::unique_ptr<Model> load(const Path& folder, int threads = 1);
 std::unique_ptr<Model> load_reference(const Graph& graph);
 
-std::unique_ptr<Model> load_library(const Path& folder, Manifest manifest);
-std::unique_ptr<Model> load_in_node(const Path& folder, Manifest manifest);
+std::unique_ptr<Model> load_library(const Path& folder, Manifest manifest, int threads);
+std::unique_ptr<Model> load_in_node(const Path& folder, Manifest manifest, int threads);
 
 /// Copies a compiled folder, as carefully as a compile writes one.
 void copy_folder(const Path& from, const Path& to);

@@ -18,10 +18,11 @@ std::string array_class(Element element) {
 
 class NodeModel : public Model {
  public:
-  NodeModel(const Path& folder, Manifest described) : Model(std::move(described)) {
+  NodeModel(const Path& folder, Manifest described, int threads) : Model(std::move(described)) {
     reproc::options options;
     options.stop.first = {reproc::stop::kill, reproc::infinite};
-    const std::vector<std::string> arguments{"node", installation() / "share" / "runner.mjs", folder};
+    const std::vector<std::string> arguments{"node", installation() / "share" / "runner.mjs", folder,
+                                             std::to_string(threads)};
     if (const std::error_code error = node_.start(arguments, options)) {
       fail("a web model runs in Node, and `node` did not start ({}); install Node 18 or later", error.message());
     }
@@ -108,8 +109,8 @@ class NodeModel : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> load_in_node(const Path& folder, Manifest manifest) {
-  return std::make_unique<NodeModel>(folder, std::move(manifest));
+std::unique_ptr<Model> load_in_node(const Path& folder, Manifest manifest, int threads) {
+  return std::make_unique<NodeModel>(folder, std::move(manifest), threads);
 }
 
 }  // namespace sylvite

@@ -111,7 +111,8 @@ NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
   bind_operators(module);
   nb::class_<Build>(module, "Build")
       .def("save", &Build::save, Unlocked())
-      .def("load", load_build, Unlocked())
+      .def(
+          "load", [](const Build& build) { return load_build(build); }, Unlocked())
       .def("plan", [](const Build& build) { return describe(build.plan()); });
   nb::class_<Model>(module, "Model")
       .def("run", run_model)

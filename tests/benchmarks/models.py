@@ -1,23 +1,33 @@
-"""Times whole models on one thread, beside onnxruntime-web in Chromium and beside onnxruntime and OpenVINO natively."""
+"""Times whole models, beside onnxruntime-web in browsers and beside onnxruntime and OpenVINO natively."""
 
 import argparse
 import gzip
 import statistics
 import tempfile
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import openvino
 import sylvite
-from support.browser import run_in_chromium
+from support.browser import run_in_browser
 from support.gallery import EXPORTED, PUBLISHED
 from support.timing import race
-from support.workloads import WORKLOADS, MissingModelError, check_agreement, onnxruntime_session, run_session
+from support.workloads import (
+    REPOSITORY,
+    WORKLOADS,
+    MissingModelError,
+    check_agreement,
+    onnxruntime_session,
+    run_session,
+)
+
+RACES = ("chromium", "chromium2", "firefox", "native", "native2", "start")
+SIDES = ("sylvite", "peer")
 
 
-def openvino_call(path, inputs):
+def openvino_call(path, inputs, threads):
     """None if OpenVINO refuses the model."""
-    settings = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY"}
+    settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY"}
     try:
         compiled = openvino.Core().compile_model(path, "CPU", settings)
     except RuntimeError:
@@ -37,47 +47,77 @@ def print_table(title, columns, rows):
     )
 
 
-def race_natively(workloads, expected, seconds):
+def race_natively(workloads, expected, seconds, threads, folder):
     rows = []
     for name, (source, inputs) in workloads.items():
-        model = sylvite.compile(source.path(), target="native", shapes=source.shapes)
-        session = onnxruntime_session(source.path(), optimize=True)
+        model = sylvite.load(compiled(source, "native", folder), threads=threads)
+        session = onnxruntime_session(source.path(), optimize=True, threads=threads)
         agreement = check_agreement(source, model.run(inputs), expected[name])
         check_agreement(source, run_session(session, inputs), expected[name])
-        calls = [partial(model.run, inputs), partial(session.run, None, inputs), openvino_call(source.path(), inputs)]
-        own, *peers = race(calls, seconds)
+        peer_calls = [partial(session.run, None, inputs), openvino_call(source.path(), inputs, threads)]
+        own, *peers = race([partial(model.run, inputs), *peer_calls], seconds, pause=0.1 if threads > 1 else 0)
         cells = [f"{each:.3g}" if each else "refused" for each in (own, *peers)]
         rows.append((name, [f"{agreement:.3g}", *cells], min(filter(None, peers)) / own))
-    print_table("Native, from Python: ms a call", ["agreement", "Sylvite", "onnxruntime", "OpenVINO"], rows)
+    print_table(
+        f"Native, from Python, {threads} thread(s): ms a call",
+        ["agreement", "Sylvite", "onnxruntime", "OpenVINO"],
+        rows,
+    )
 
 
-def race_in_chromium(workloads, expected, seconds, folder):
-    jobs = []
-    for source, inputs in workloads.values():
-        path = source.path()
-        name = f"{source.name}/{path.name}"
-        if not (folder / source.name).exists():
-            sylvite.compile(path, target="web", shapes=source.shapes).save(folder / source.name)
-            for file in path.parent.glob(f"{path.name}*"):
-                (folder / source.name / file.name).symlink_to(file)
-        jobs.append({"module": source.name, "inputs": inputs, "onnx": name, "seconds": seconds})
+def compiled(source, target, folder):
+    """The model's folder, which also holds links to the ONNX files."""
+    if not (path := folder / target / source.name).exists():
+        sylvite.compile(source.path(), target=target, shapes=source.shapes).save(path)
+        for file in source.path().parent.glob(f"{source.path().name}*"):
+            (path / file.name).symlink_to(file)
+    return path
+
+
+def job_of(source, inputs, folder):
+    module = compiled(source, "web", folder).name
+    return {"module": module, "inputs": inputs, "onnx": f"{module}/{source.path().name}"}
+
+
+def race_in_browser(browser, workloads, expected, seconds, threads, folder):
+    jobs = [job_of(*workload, folder) | {"seconds": seconds, "threads": threads} for workload in workloads.values()]
     rows = []
-    for (name, (source, _)), result in zip(workloads.items(), run_in_chromium(folder, jobs), strict=True):
-        agreement, _ = (
-            check_agreement(source, result[side]["outputs"], expected[name]) for side in ("sylvite", "peer")
+    for (name, (source, _)), result in zip(
+        workloads.items(), run_in_browser(folder / "web", jobs, browser), strict=True
+    ):
+        agreement, _ = (check_agreement(source, result[side]["outputs"], expected[name]) for side in SIDES)
+        own, peer = (statistics.median(result[side]["times"]) for side in SIDES)
+        rows.append((name, [f"{agreement:.3g}", f"{own:.3g}", f"{peer:.3g}"], peer / own))
+    print_table(f"{browser.title()}, {threads} thread(s): ms a call", ["agreement", "Sylvite", "onnxruntime-web"], rows)
+
+
+def race_to_first_result(workloads, folder):
+    """Each side starts in a browser of its own, which has compiled and cached nothing."""
+    roots = {"work": folder / "web", "peer": REPOSITORY / "node_modules/onnxruntime-web/dist"}
+    rows = []
+    for name, workload in workloads.items():
+        job, times, sizes = job_of(*workload, folder), [], []
+        for side, left_out in zip(SIDES, ("onnx", "module"), strict=True):
+            results = [run_in_browser(folder / "web", [job | {left_out: None}])[0][side] for _ in range(3)]
+            times.append(statistics.median(result["first"] for result in results))
+            code = (url.split("/", 2)[1:] for url in results[0]["files"] if url.endswith(("js", ".wasm")))
+            sizes.append(sum(gzipped_size(roots[root] / file) for root, file in code))
+        rows.append(
+            (name, [*(f"{size / 1000:.1f}" for size in sizes), *(f"{ms:.0f}" for ms in times)], times[1] / times[0])
         )
-        own, peer = (statistics.median(result[side]["times"]) for side in ("sylvite", "peer"))
-        code = sum(
-            len(gzip.compress((folder / source.name / file).read_bytes())) for file in ("model.wasm", "index.js")
-        )
-        rows.append((name, [f"{agreement:.3g}", f"{code / 1000:.1f}", f"{own:.3g}", f"{peer:.3g}"], peer / own))
-    print_table("Chromium: ms a call", ["agreement", "code, KB gzipped", "Sylvite", "onnxruntime-web"], rows)
+    columns = ["code, KB gzipped", "onnxruntime-web's", "Sylvite", "onnxruntime-web"]
+    print_table("Chromium: ms from import to first result", columns, rows)
+
+
+@cache
+def gzipped_size(path):
+    return len(gzip.compress(path.read_bytes()))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only the workloads whose names start with these")
-    parser.add_argument("--target", choices=["web", "native"], help="default: both")
+    parser.add_argument("--race", choices=RACES, action="append", help="a 2 is for two threads; default: all")
     parser.add_argument("--seconds", type=float, default=2, help="for each side of each workload")
     parser.add_argument("--gallery", action="store_true", help="the wider set of models, compiled with no flags")
     arguments = parser.parse_args()
@@ -95,11 +135,14 @@ def main():
             print(f"leaving out {name}: {error}")
     if not workloads:
         parser.error(f"nothing to time; the workloads are {', '.join(offered)}")
-    if arguments.target != "native":
-        with tempfile.TemporaryDirectory() as folder:
-            race_in_chromium(workloads, expected, arguments.seconds, Path(folder))
-    if arguments.target != "web":
-        race_natively(workloads, expected, arguments.seconds)
+    with tempfile.TemporaryDirectory() as name:
+        for kind in arguments.race or (["chromium", "native"] if arguments.gallery else RACES):
+            engine, threads = kind.removesuffix("2"), 2 if kind.endswith("2") else 1
+            if engine == "start":
+                race_to_first_result(workloads, Path(name))
+            else:
+                timed = race_natively if engine == "native" else partial(race_in_browser, engine)
+                timed(workloads, expected, arguments.seconds, threads, Path(name))
 
 
 if __name__ == "__main__":

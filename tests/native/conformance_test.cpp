@@ -12,7 +12,8 @@ using namespace testing;
 
 class Target : public ::testing::TestWithParam<std::string> {
  protected:
-  /// Natively, one model for each instruction set up to the processor's best.
+  /// Natively, one model for each instruction set up to the processor's best. The last is the one before it again,
+  /// with two threads.
   static std::vector<std::unique_ptr<Model>> compiled(const Graph& graph) {
     const TemporaryFolder folder;
     compile(graph, folder.path() / "model", {.target = GetParam()});
@@ -21,6 +22,7 @@ class Target : public ::testing::TestWithParam<std::string> {
       setenv("SYLVITE_MAX_ISA", isa, 1);
       if (models.empty() || GetParam() == "native") models.push_back(load(folder.path() / "model"));
     }
+    models.push_back(load(folder.path() / "model", 2));
     return models;
   }
 
@@ -28,8 +30,12 @@ class Target : public ::testing::TestWithParam<std::string> {
     const auto models = compiled(graph);
     for (const NamedTensors& inputs : calls) {
       const NamedTensors expected = evaluate(graph, inputs);
-      for (const auto& model : models)
-        ASSERT_TRUE(agree(model->run(inputs), expected, tolerance)) << "call " << &inputs - calls.data();
+      std::vector<NamedTensors> results;
+      for (const auto& model : models) {
+        ASSERT_TRUE(agree(results.emplace_back(model->run(inputs)), expected, tolerance))
+            << "call " << &inputs - calls.data();
+      }
+      ASSERT_TRUE(results.back() == results[results.size() - 2]) << "threads changed the bits";
     }
   }
 };

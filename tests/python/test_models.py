@@ -10,7 +10,7 @@ import onnxruntime
 import pytest
 import sylvite
 from support import workloads
-from support.browser import run_in_chromium
+from support.browser import run_in_browser
 from support.gallery import EXPORTED, PUBLISHED
 from support.workloads import MINILM, MINILM_INT8, SILERO, WORKLOADS, check_agreement, onnxruntime_session, run_session
 
@@ -129,5 +129,5 @@ def test_silero_is_a_hundredth_of_onnxruntime_web(tmp_path):
 def test_a_module_runs_in_chromium(tmp_path):
     source, inputs = WORKLOADS["minilm int8 16"]
     model_of(source, "web").save(tmp_path / "minilm")
-    [result] = run_in_chromium(tmp_path, [{"module": "minilm", "inputs": inputs}])
+    [result] = run_in_browser(tmp_path, [{"module": "minilm", "inputs": inputs}])
     check_agreement(source, result["sylvite"]["outputs"], expected_of(source, inputs))

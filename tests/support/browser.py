@@ -1,4 +1,4 @@
-"""Runs compiled folders in headless Chromium, and onnxruntime-web beside them."""
+"""Runs compiled folders in a headless browser, and onnxruntime-web beside them."""
 
 import json
 import subprocess
@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 
-def run_in_chromium(folder, jobs):
+def run_in_browser(folder, jobs, browser="chromium"):
     """Each job names a compiled "module" under `folder` and has "inputs"; with "onnx" and "seconds" it is a race.
 
-    Gives for each job the "outputs" and the "times" of each turn, for "sylvite" and for the "peer".
+    Gives for each job the "outputs", the "times" of each turn, the time to the "first" result and the "files" that were
+    fetched, for "sylvite" and for the "peer".
     """
     described = []
     for number, job in enumerate(jobs):
@@ -21,8 +22,9 @@ def run_in_chromium(folder, jobs):
             inputs[name] = {"type": array.dtype.name, "dims": array.shape, "file": file}
         described.append(job | {"inputs": inputs})
     (folder / "jobs.json").write_text(json.dumps(described))
-    subprocess.run(["node", Path(__file__).with_name("chromium.mjs"), folder], check=True)
+    subprocess.run(["node", Path(__file__).with_name("browser.mjs"), folder, browser], check=True, timeout=1800)
     results = json.loads((folder / "results.json").read_text())
+    assert isinstance(results, list), results["error"]
     for side in (side for result in results for side in result.values()):
         side["outputs"] = {
             name: np.array(tensor["data"], tensor["type"]).reshape(tensor["dims"])

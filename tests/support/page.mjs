@@ -1,5 +1,5 @@
-// Runs in the browser: one compiled model and, in a race, onnxruntime-web by turns with it.
-const ARRAYS = { float32: Float32Array, int64: BigInt64Array };
+// Runs in the browser: for each job, a compiled model and, in a race, onnxruntime-web by turns with it.
+const ARRAYS = { uint8: Uint8Array, float32: Float32Array, int64: BigInt64Array };
 const TURNS = 7;
 
 const mapValues = (object, change) =>
@@ -10,9 +10,9 @@ async function download(file) {
   return response.ok ? response.arrayBuffer() : undefined;
 }
 
-async function loadPeer(file, inputs) {
+async function loadPeer(file, inputs, threads) {
   const ort = await import("/peer/ort.wasm.min.mjs");
-  ort.env.wasm.numThreads = 1;
+  ort.env.wasm.numThreads = threads;
   const data = await download(`${file}.data`);
   const externalData = data ? [{ path: `${file.split("/").at(-1)}.data`, data }] : [];
   const session = await ort.InferenceSession.create(await download(file), { externalData, logSeverityLevel: 4 });
@@ -30,18 +30,35 @@ async function millisecondsEach(call, seconds) {
   return (performance.now() - start) / calls;
 }
 
-export async function run({ module, inputs, onnx, seconds }) {
-  for (const input of Object.values(inputs)) input.data = new ARRAYS[input.type](await download(input.file));
-  const model = await (await import(`/work/${module}/index.js`)).load({ threads: 1 });
-  const sides = { sylvite: { call: () => model.run(inputs), dispose: () => model.dispose() } };
-  if (onnx) sides.peer = await loadPeer(onnx, inputs);
+async function loadOwn(module, inputs, threads) {
+  const model = await (await import(`/work/${module}/index.js`)).load({ threads });
+  return { call: () => model.run(inputs), dispose: () => model.dispose() };
+}
 
-  const results = mapValues(sides, () => ({ times: [] }));
+async function run({ module, inputs, onnx, seconds, threads = 1 }) {
+  for (const input of Object.values(inputs)) input.data = new ARRAYS[input.type](await download(input.file));
+  const sides = {};
+  const results = {};
+  for (const [name, load, file] of [
+    ["sylvite", loadOwn, module],
+    ["peer", loadPeer, onnx],
+  ]) {
+    if (!file) continue;
+    const start = performance.now();
+    sides[name] = await load(file, inputs, threads);
+    await sides[name].call();
+    results[name] = { first: performance.now() - start, times: [] };
+    const urls = performance.getEntriesByType("resource").filter((entry) => entry.startTime >= start);
+    results[name].files = urls.map((entry) => new URL(entry.name).pathname);
+  }
   // V8 optimises on another thread, so each side first runs for a second.
   for (const { call } of seconds ? Object.values(sides) : []) await millisecondsEach(call, 1);
   for (let turn = 0; seconds && turn < TURNS; turn++) {
-    for (const [name, { call }] of Object.entries(sides))
+    for (const [name, { call }] of Object.entries(sides)) {
+      // The other side's threads need a moment to fall asleep.
+      if (threads > 1) await new Promise((resolve) => setTimeout(resolve, 100));
       results[name].times.push(await millisecondsEach(call, seconds / TURNS));
+    }
   }
   for (const [name, { call, dispose }] of Object.entries(sides)) {
     results[name].outputs = mapValues(await call(), ({ type, dims, data }) => ({
@@ -51,5 +68,13 @@ export async function run({ module, inputs, onnx, seconds }) {
     }));
     await dispose();
   }
-  return JSON.stringify(results);
+  return results;
 }
+
+let report = [];
+try {
+  for (const job of await (await fetch("/work/jobs.json")).json()) report.push(await run(job));
+} catch (error) {
+  report = { error: `${error}\n${error.stack}` };
+}
+await fetch("/", { method: "POST", body: JSON.stringify(report) });

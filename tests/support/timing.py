@@ -6,7 +6,8 @@ import time
 TURNS = 7
 
 
-def milliseconds_each(call, seconds):
+def milliseconds_each(call, seconds, pause):
+    time.sleep(pause)
     calls, start = 0, time.perf_counter()
     while (spent := time.perf_counter() - start) < seconds or calls == 0:
         call()
@@ -14,7 +15,7 @@ def milliseconds_each(call, seconds):
     return 1000 * spent / calls
 
 
-def race(calls, seconds):
-    """The median milliseconds of each call, after a turn to warm up. None stays None."""
-    turns = [[call and milliseconds_each(call, seconds / TURNS) for call in calls] for _ in range(TURNS + 1)]
+def race(calls, seconds, pause=0):
+    """The median milliseconds of each call, after a turn to warm up. None stays None. A pause lets idle threads sleep."""
+    turns = [[call and milliseconds_each(call, seconds / TURNS, pause) for call in calls] for _ in range(TURNS + 1)]
     return [times[0] and statistics.median(times[1:]) for times in zip(*turns, strict=True)]

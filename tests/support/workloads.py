@@ -105,10 +105,10 @@ WORKLOADS = {
 }
 
 
-def onnxruntime_session(model, *, optimize):
+def onnxruntime_session(model, *, optimize, threads=1):
     """Expected values come from a session that does not optimise, and times from one that does."""
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
     options.log_severity_level = 4
     if not optimize:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

@@ -76,4 +76,6 @@ def load(folder: StrPath, *, threads: int = 1) -> Model:
     if threads < 1:
         raise _core.Error(f"threads must be 1 or more, not {threads}")
     source = Path(folder).absolute()
-    return Model(_core.load(Path(folder)), lambda destination: _core.copy_folder(source, destination))
+    return Model(
+        _core.load(Path(folder), min(threads, 2**16)), lambda destination: _core.copy_folder(source, destination)
+    )

@@ -1,0 +1,13 @@
+// WebAssembly's relaxed dot product of bytes, which Halide lacks. The kernel calls a placeholder, which is then defined
+// in its LLVM IR.
+#pragma once
+
+#include <Halide.h>
+
+namespace sylvite::halide_gen {
+
+/// Replaces each sum of four products of unsigned and signed bytes.
+Halide::Internal::Stmt use_relaxed_dot(const Halide::Internal::Stmt& body);
+std::string define_relaxed_dot(const std::string& llvm_text);
+
+}  // namespace sylvite::halide_gen
