@@ -41,7 +41,8 @@ Scheduled schedule(Algorithm& algorithm, Width width) {
   return {algorithm.scattered_output()};
 }
 
-ir::Stmt lower(const Algorithm& algorithm, Halide::Func output, const Halide::Target& target) {
+ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, const Halide::Target& target) {
+  Halide::Func output = scheduled.output;
   // Peeling a loop's last trip would double the code to save a `min`.
   output.never_partition_all();
   const Halide::Module module = Halide::Pipeline(output).compile_to_module(algorithm.arguments, "kernel", target);
@@ -50,6 +51,9 @@ ir::Stmt lower(const Algorithm& algorithm, Halide::Func output, const Halide::Ta
   const Expr zero = Halide::cast<int32_t>(Halide::reinterpret<uint64_t>(output_pointer) == 0);
   if (algorithm.isa.is_jitted && algorithm.kernel.family == Family::tile) body = pin_epilogue_loads(body, zero);
   body = hide_negative_indices(ir::simplify(body), zero);
+  // Loads in place of prefetches pay only for weights in main memory.
+  if (scheduled.stream && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
+    body = fetch_ahead(body, *scheduled.stream, algorithm.isa, zero);
   if (algorithm.isa.name == "relaxed") body = use_relaxed_dot(ir::substitute_in_all_lets(body));
   return algorithm.kernel.splits ? split_into_parts(body, buffer_name(0)) : body;
 }
@@ -60,10 +64,10 @@ ir::Stmt lower_from(Width width, const Kernel& kernel, const Isa& isa, const Hal
   Algorithm algorithm(kernel, isa);
   const Scheduled scheduled = schedule(algorithm, width);
   const Expr condition = ir::simplify(scheduled.condition);
-  if (ir::is_const_one(condition)) return lower(algorithm, scheduled.output, target);
+  if (ir::is_const_one(condition)) return lower(algorithm, scheduled, target);
   ir::Stmt narrower = lower_from(static_cast<Width>(static_cast<int>(width) + 1), kernel, isa, target, condition);
   if (refused.defined() && ir::equal(condition, refused)) return narrower;
-  return ir::IfThenElse::make(condition, lower(algorithm, scheduled.output, target), narrower);
+  return ir::IfThenElse::make(condition, lower(algorithm, scheduled, target), narrower);
 }
 
 }  // namespace

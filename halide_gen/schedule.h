@@ -1,7 +1,7 @@
 // The schedule families. Each defines a kernel's pipeline and schedules it.
 #pragma once
 
-#include "halide_gen/algorithm.h"
+#include "halide_gen/prefetch.h"
 
 namespace sylvite::halide_gen {
 
@@ -12,6 +12,7 @@ enum class Width : uint8_t { full, narrow, scalar };
 struct Scheduled {
   Halide::Func output;
   Halide::Expr condition = Halide::Internal::const_true();  ///< On the sizes, for this schedule to be right.
+  std::optional<Stream> stream{};
 
   void require(const Algorithm& algorithm, const Dim& extent, int tile) {
     if (!extent.is_constant() && tile > 1) condition = condition && algorithm.index(extent) >= tile;

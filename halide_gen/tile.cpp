@@ -43,6 +43,25 @@ std::optional<size_t> large_shared_factor(const Kernel& kernel, const Term& redu
   return std::nullopt;
 }
 
+/// The panels of weights that are too large for the cache, if several tiles of rows read each.
+std::optional<Stream> stream_of(const Kernel& kernel, const Term& reduction, const Tile& tile) {
+  const std::optional<size_t> factor = large_shared_factor(kernel, reduction, tile);
+  if (kernel.panel == 0 || !factor || tile.rows == 1) return std::nullopt;
+  const Term& load = kernel.terms[*factor];
+  Dim count = ceil_divide(kernel.loop(kernel.vector_loop).extent, kernel.panel) * kernel.panel;
+  for (const Loops* loops : {&kernel.loops, &reduction.loops}) {
+    for (const Loop& loop : *loops)
+      count = count * (loop.name != kernel.vector_loop && kernel.varies(*factor, loop.name) ? loop.extent : 1);
+  }
+  const int64_t depth = kernel.dot ? reduction.loops.back().extent.value() : 1;
+  const auto is_read = [&](const Loop& loop) { return kernel.varies(*factor, loop.name); };
+  if (load.kind != Term::Kind::load || !count.is_constant() || !std::ranges::all_of(reduction.loops, is_read))
+    return std::nullopt;
+  return Stream{buffer_name(load.buffer),
+                static_cast<int>(std::max<int64_t>(tile.columns(), kernel.panel) * depth * byte_size(load.element)),
+                count.value() * byte_size(load.element)};
+}
+
 /// The loops around a tile, innermost first.
 Order outer_loops(const Kernel& kernel, const Term& reduction, const Tile& tile) {
   std::vector<Var> loops = Algorithm::variables(kernel.loops);
@@ -94,7 +113,7 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   Func staged("staged");
   staged(axes) = totals(axes);
   algorithm.results[position] = (is_staged ? staged : totals)(axes);
-  Scheduled result{algorithm.output()};
+  Scheduled result{.output = algorithm.output(), .stream = stream_of(kernel, reduction, tile)};
 
   const Names names{Var(kernel.vector_loop), Var(tile.rows > 1 ? tile.row_loop : "no_row")};
   Func& output = result.output;

@@ -16,6 +16,6 @@ def milliseconds_each(call, seconds, pause):
 
 
 def race(calls, seconds, pause=0):
-    """The median milliseconds of each call, after a turn to warm up. None stays None. A pause lets idle threads sleep."""
+    """The median milliseconds of each call, after a turn to warm up. None stays None. Threads sleep in a pause."""
     turns = [[call and milliseconds_each(call, seconds / TURNS, pause) for call in calls] for _ in range(TURNS + 1)]
     return [times[0] and statistics.median(times[1:]) for times in zip(*turns, strict=True)]

@@ -1,0 +1,157 @@
+#include "halide_gen/prefetch.h"
+
+#include <ranges>
+#include <utility>
+
+namespace sylvite::halide_gen {
+namespace {
+
+namespace ir = Halide::Internal;
+using Halide::Expr;
+
+constexpr int line_bytes = 64;
+// Loads in a row overlap each other, though not the arithmetic. This much stays in any second-level cache.
+constexpr int burst_bytes = 128 << 10;
+constexpr const char* touched = "touched";
+
+class FindLoad : public ir::IRVisitor {
+ public:
+  explicit FindLoad(std::string buffer) : buffer_(std::move(buffer)) {}
+
+  Expr offset;  ///< Of the first load, in bytes.
+  bool has_loop = false;
+
+ protected:
+  using IRVisitor::visit;
+  void visit(const ir::For* /*loop*/) override { has_loop = true; }
+  void visit(const ir::Let* let) override { wrap(let); }
+  void visit(const ir::LetStmt* let) override { wrap(let); }
+  void visit(const ir::Load* load) override {
+    const auto* const ramp = load->index.as<ir::Ramp>();
+    if (load->name == buffer_ && !offset.defined() && ramp != nullptr && ramp->base.type().is_scalar()) {
+      offset = ramp->base * load->type.bytes();
+    }
+  }
+
+ private:
+  template <typename Let>
+  void wrap(const Let* let) {
+    IRVisitor::visit(let);
+    if (offset.defined()) offset = ir::substitute(let->name, let->value, offset);
+  }
+
+  std::string buffer_;
+};
+
+Expr byte_at(const std::string& buffer, const Expr& offset) {
+  return ir::Load::make(Halide::UInt(8), buffer, offset, {}, {}, ir::const_true(), {});
+}
+
+ir::Stmt store_byte(const std::string& buffer, const Expr& value) {
+  return ir::Store::make(buffer, value, 0, {}, ir::const_true(), {});
+}
+
+class Fetcher : public ir::IRMutator {
+ public:
+  Fetcher(const Stream& stream, const Isa& isa) : stream_(stream), isa_(isa) {}
+
+ protected:
+  using IRMutator::visit;
+
+  ir::Stmt visit(const ir::LetStmt* let) override {
+    lets_.push_back(let);
+    ir::Stmt result = IRMutator::visit(let);
+    lets_.pop_back();
+    return result;
+  }
+
+  ir::Stmt visit(const ir::For* loop) override {
+    FindLoad found(stream_.buffer);
+    loop->body.accept(&found);
+    loops_.push_back(loop);
+    const bool is_step = !found.has_loop && found.offset.defined();
+    const ir::Stmt body = is_step ? ir::Block::make(fetch(found.offset), loop->body) : mutate(loop->body);
+    loops_.pop_back();
+    const ir::Stmt result = ir::For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy,
+                                          loop->device_api, body);
+    const bool starts_tile = before_tile_.defined() && (loops_.empty() || !is_summed(*loops_.back()));
+    return starts_tile ? ir::Block::make(std::exchange(before_tile_, {}), result) : result;
+  }
+
+ private:
+  static bool is_summed(const ir::For& loop) { return !loop.name.starts_with(buffer_name(0)); }
+
+  /// Loads a byte of each line in the bursts that begin within the range.
+  [[nodiscard]] ir::Stmt load_bursts(const Expr& start, const Expr& end) const {
+    const auto boundary = [&](const Expr& offset) {
+      return Halide::min((offset + (burst_bytes - 1)) / burst_bytes * burst_bytes, static_cast<int>(stream_.bytes));
+    };
+    const Expr offset = boundary(start) + ir::Variable::make(Halide::Int(32), "line") * line_bytes;
+    return ir::For::make("line", 0, (boundary(end) - boundary(start)) / line_bytes, ir::ForType::Serial,
+                         Halide::Partition::Never, Halide::DeviceAPI::None,
+                         store_byte(touched, byte_at(touched, 0) | byte_at(stream_.buffer, offset)));
+  }
+
+  /// What each step does. Prefetches are spread evenly over all the steps of all the rows that read these weights.
+  ir::Stmt fetch(Expr start) {
+    for (const ir::LetStmt* let : std::views::reverse(lets_)) start = ir::substitute(let->name, let->value, start);
+    Expr position = 0;
+    Expr steps = 1;
+    Expr passes = 1;
+    Expr is_first_pass = ir::const_true();
+    for (const ir::For* loop : std::views::reverse(loops_)) {
+      if (!is_summed(*loop) && ir::expr_uses_var(start, loop->name)) break;
+      const Expr trip = ir::Variable::make(Halide::Int(32), loop->name) - loop->min;
+      position += trip * steps * passes;
+      if (!is_summed(*loop)) is_first_pass = is_first_pass && trip == 0;
+      (is_summed(*loop) ? steps : passes) *= loop->extent;
+      start = ir::substitute(loop->name, loop->min, start);
+    }
+    const Expr span = steps * stream_.bytes_for_step;
+    if (isa_.is_jitted) {
+      before_tile_ = ir::IfThenElse::make(is_first_pass, load_bursts(start, start + span));
+      return ir::Evaluate::make(0);
+    }
+    const Expr offset = ir::simplify(start + span + position * (stream_.bytes_for_step / passes));
+    std::vector<ir::Stmt> fetches;
+    for (int ahead = 0; 2 * ahead < stream_.bytes_for_step; ahead += line_bytes) {
+      const std::vector<Expr> arguments{ir::Variable::make(Halide::Handle(), stream_.buffer), offset + ahead, 1, 1};
+      fetches.push_back(
+          ir::Evaluate::make(ir::Call::make(Halide::UInt(8), ir::Call::prefetch, arguments, ir::Call::Intrinsic)));
+    }
+    return ir::Block::make(fetches);
+  }
+
+  const Stream& stream_;
+  const Isa& isa_;
+  std::vector<const ir::LetStmt*> lets_;
+  std::vector<const ir::For*> loops_;
+  ir::Stmt before_tile_;
+};
+
+/// Gives the loaded bytes a use, which never runs.
+class KeepLoads : public ir::IRMutator {
+ public:
+  KeepLoads(std::string buffer, Expr zero) : buffer_(std::move(buffer)), zero_(std::move(zero)) {}
+
+ protected:
+  using IRMutator::visit;
+  ir::Stmt visit(const ir::ProducerConsumer* stage) override {
+    const ir::Stmt use = ir::IfThenElse::make(zero_ != 0, store_byte(buffer_, byte_at(touched, 0)));
+    const ir::Stmt body = ir::Block::make({store_byte(touched, Halide::cast<uint8_t>(0)), stage, use});
+    return ir::Allocate::make(touched, Halide::UInt(8), Halide::MemoryType::Stack, {1}, ir::const_true(), body);
+  }
+
+ private:
+  std::string buffer_;
+  Expr zero_;
+};
+
+}  // namespace
+
+ir::Stmt fetch_ahead(const ir::Stmt& body, const Stream& stream, const Isa& isa, const Expr& zero) {
+  const ir::Stmt fetching = Fetcher(stream, isa).mutate(body);
+  return isa.is_jitted ? KeepLoads(stream.buffer, zero).mutate(fetching) : fetching;
+}
+
+}  // namespace sylvite::halide_gen
