@@ -1,5 +1,6 @@
 #include "halide_gen/split.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace sylvite::halide_gen {
@@ -8,11 +9,13 @@ namespace {
 namespace ir = Halide::Internal;
 using Halide::Expr;
 
-// A loop with this many trips for each part is even enough to split. A shorter one leaves that to the next loop in.
-constexpr int even_trips = 6;
+// The outermost loop with this many trips is split, or else the longest.
+constexpr int64_t enough_trips = 12;
+// A symbolic loop is taken to be long, unless it is the outermost, which is often a batch of one.
+constexpr int64_t trips_of_batch = 3;
 
-/// Whether a loop is all that the statement does.
-bool is_one_loop(ir::Stmt body) {
+/// The loop that is all that the statement does, or null.
+const ir::For* only_loop(ir::Stmt body) {
   for (;;) {
     if (const auto* const let = body.as<ir::LetStmt>()) {
       body = let->body;
@@ -20,7 +23,7 @@ bool is_one_loop(ir::Stmt body) {
                branch != nullptr && !branch->else_case.defined()) {
       body = branch->then_case;
     } else {
-      return body.as<ir::For>() != nullptr;
+      return body.as<ir::For>();
     }
   }
 }
@@ -34,22 +37,15 @@ class Splitter : public ir::IRMutator {
 
   ir::Stmt visit(const ir::For* loop) override {
     if (!loop->name.starts_with(output_)) return loop;
-    const Expr trips = Halide::cast<uint32_t>(Halide::max(loop->extent, 0));
-    const bool is_last = !is_one_loop(loop->body);
-    const Expr is_here = is_last ? ir::const_true() : trips % parts_ == 0 || trips >= parts_ * even_trips;
-    const auto start = [&](const Expr& part) { return (trips / parts_ * part) + Halide::min(trips % parts_, part); };
-    const Expr first = Halide::select(is_here, start(part_), 0);
-    const Expr count = Halide::select(is_here, start(part_ + 1) - start(part_), trips);
-
-    const Expr inner_parts = Halide::select(is_here, 1, parts_);
-    const Expr inner_part = Halide::select(is_here, 0, part_);
-    const ir::ScopedValue<Expr> parts(parts_, ir::Variable::make(Halide::UInt(32), loop->name + ".parts"));
-    const ir::ScopedValue<Expr> part(part_, ir::Variable::make(Halide::UInt(32), loop->name + ".part"));
-    const ir::Stmt split = ir::For::make(loop->name, loop->min + Halide::cast<int32_t>(first),
-                                         Halide::cast<int32_t>(count), loop->for_type, loop->partition_policy,
-                                         loop->device_api, is_last ? loop->body : mutate(loop->body));
-    return ir::LetStmt::make(loop->name + ".parts", inner_parts,
-                             ir::LetStmt::make(loop->name + ".part", inner_part, split));
+    if (chosen_ == nullptr) chosen_ = choose(loop);
+    if (loop != chosen_) return IRMutator::visit(loop);
+    chosen_ = nullptr;
+    const auto wide = [](const Expr& number) { return Halide::cast<uint64_t>(Halide::cast<uint32_t>(number)); };
+    const auto start = [&](const Expr& part) {
+      return Halide::cast<int32_t>(wide(Halide::max(loop->extent, 0)) * wide(part) / wide(parts_));
+    };
+    return ir::For::make(loop->name, loop->min + start(part_), start(part_ + 1) - start(part_), loop->for_type,
+                         loop->partition_policy, loop->device_api, loop->body);
   }
 
   // What no loop is around falls to the first part.
@@ -58,9 +54,22 @@ class Splitter : public ir::IRMutator {
   }
 
  private:
+  [[nodiscard]] const ir::For* choose(const ir::For* outermost) const {
+    const ir::For* best = outermost;
+    int64_t most = 0;
+    for (const ir::For* loop = outermost; loop != nullptr && loop->name.starts_with(output_) && most < enough_trips;
+         loop = only_loop(loop->body)) {
+      const int64_t trips = ir::as_const_int(loop->extent).value_or(loop == outermost ? trips_of_batch : enough_trips);
+      if (trips > most) best = loop;
+      most = std::max(most, trips);
+    }
+    return best;
+  }
+
   std::string output_;
-  Expr part_ = Halide::cast<uint32_t>(ir::Variable::make(Halide::Int(32), part_name));
-  Expr parts_ = Halide::cast<uint32_t>(ir::Variable::make(Halide::Int(32), parts_name));
+  const ir::For* chosen_ = nullptr;
+  Expr part_ = ir::Variable::make(Halide::Int(32), part_name);
+  Expr parts_ = ir::Variable::make(Halide::Int(32), parts_name);
 };
 
 }  // namespace

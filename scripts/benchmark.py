@@ -27,6 +27,7 @@ def main() -> None:
         step("Kernels and compile time")
         run_native("kernel_benchmarks")
         run(PYTHON, "tests/benchmarks/scaling.py")
+        run(PYTHON, "tests/benchmarks/footprint.py", PYTHONPATH=ROOT / "tests")
         step("Cells")
         run(PYTHON, "tests/benchmarks/cells.py", PYTHONPATH=ROOT / "tests")
     step("Whole models")

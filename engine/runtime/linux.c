@@ -71,7 +71,11 @@ void sylvite_release(char* start) { free(start); }
 
 void sylvite_launch(sylvite_call* call, sylvite_task task, const int64_t* arguments, bool is_large) {
   sylvite_pool* const pool = &((model*)call)->threads.pool;
-  is_large && pool->workers > 0 ? sylvite_share(pool, task, arguments, call->isa) : task(arguments, 0, 1, call->isa);
+  if (is_large && pool->workers > 0) {
+    sylvite_share(pool, task, arguments, call->isa);
+  } else {
+    task(arguments, 0, 1, call->isa);
+  }
 }
 
 static void spare_inputs(model* self, const sylvite_tensor* inputs) {

@@ -9,11 +9,16 @@
 // A long spin is a few hundred microseconds.
 enum { PAGE_BYTES = 65536, LONG_SPIN = 1 << 19 };
 
+// A browser starts a function as slow code, and uses the optimised code from its next call on. So the first call of a
+// model runs each large kernel in parts.
+enum { FIRST_PARTS = 32 };
+
 extern char __heap_base;  // NOLINT(bugprone-reserved-identifier): the linker's name.
 
 static sylvite_instance the_instance;
 static sylvite_pool the_pool;
 static int64_t free_start;
+static bool has_run;
 
 static char* aligned(size_t address) { return (char*)(size_t)sylvite_align((int64_t)address); }
 static char* tables(void) { return aligned((size_t)&__heap_base) + sylvite_align(sylvite_this_program.weights_bytes); }
@@ -39,8 +44,12 @@ static void sylvite_sleep_while_zero(_Atomic int32_t* word) { __builtin_wasm_mem
 static void sylvite_wake_all(_Atomic int32_t* word) { __builtin_wasm_memory_atomic_notify((int*)word, INT32_MAX); }
 
 void sylvite_launch(sylvite_call* call, sylvite_task task, const int64_t* arguments, bool is_large) {
-  is_large&& the_pool.workers > 0 ? sylvite_share(&the_pool, task, arguments, call->isa)
-                                  : task(arguments, 0, 1, call->isa);
+  if (is_large && the_pool.workers > 0) {
+    sylvite_share(&the_pool, task, arguments, call->isa);
+    return;
+  }
+  const int32_t parts = is_large && !has_run ? FIRST_PARTS : 1;
+  for (int32_t part = 0; part < parts; ++part) task(arguments, part, parts, call->isa);
 }
 
 __attribute__((noinline)) static void serve(void) { sylvite_serve(&the_pool); }
@@ -65,7 +74,9 @@ SYLVITE_EXPORT("start") const char* sylvite_web_start(size_t weights_bytes, int3
 SYLVITE_EXPORT("run") const char* sylvite_web_run(const sylvite_tensor* inputs, sylvite_tensor* outputs, size_t end) {
   free_start = sylvite_align(end);
   for (int32_t i = 0; i < sylvite_block_count(); ++i) the_instance.call.blocks[i].bytes = 0;
-  return sylvite_run(&the_instance, inputs, outputs, NULL, NULL);
+  const char* const failure = sylvite_run(&the_instance, inputs, outputs, NULL, NULL);
+  has_run = true;
+  return failure;
 }
 
 SYLVITE_EXPORT("getState") const char* sylvite_web_get_state(int32_t index, sylvite_tensor* value) {

@@ -10,7 +10,7 @@ from pathlib import Path
 import openvino
 import sylvite
 from support.browser import run_in_browser
-from support.gallery import EXPORTED, PUBLISHED
+from support.gallery import GALLERY, OTHER_SIZES
 from support.timing import race
 from support.workloads import (
     REPOSITORY,
@@ -22,6 +22,7 @@ from support.workloads import (
 )
 
 RACES = ("chromium", "chromium2", "firefox", "native", "native2", "start")
+SETS = {"main": WORKLOADS, "gallery": GALLERY, "sizes": OTHER_SIZES}
 SIDES = ("sylvite", "peer")
 
 
@@ -96,16 +97,21 @@ def race_to_first_result(workloads, folder):
     roots = {"work": folder / "web", "peer": REPOSITORY / "node_modules/onnxruntime-web/dist"}
     rows = []
     for name, workload in workloads.items():
-        job, times, sizes = job_of(*workload, folder), [], []
+        job, times, sizes, downloads = job_of(*workload, folder), [], [], []
         for side, left_out in zip(SIDES, ("onnx", "module"), strict=True):
             results = [run_in_browser(folder / "web", [job | {left_out: None}])[0][side] for _ in range(3)]
             times.append(statistics.median(result["first"] for result in results))
+            downloads.append(statistics.median(result["download"] for result in results))
             code = (url.split("/", 2)[1:] for url in results[0]["files"] if url.endswith(("js", ".wasm")))
             sizes.append(sum(gzipped_size(roots[root] / file) for root, file in code))
         rows.append(
-            (name, [*(f"{size / 1000:.1f}" for size in sizes), *(f"{ms:.0f}" for ms in times)], times[1] / times[0])
+            (
+                name,
+                [*(f"{size / 1000:.1f}" for size in sizes), *(f"{ms:.0f}" for ms in (downloads[0], *times))],
+                times[1] / times[0],
+            )
         )
-    columns = ["code, KB gzipped", "onnxruntime-web's", "Sylvite", "onnxruntime-web"]
+    columns = ["code, KB gzipped", "onnxruntime-web's", "longest download", "Sylvite", "onnxruntime-web"]
     print_table("Chromium: ms from import to first result", columns, rows)
 
 
@@ -119,10 +125,9 @@ def main():
     parser.add_argument("names", nargs="*", help="only the workloads whose names start with these")
     parser.add_argument("--race", choices=RACES, action="append", help="a 2 is for two threads; default: all")
     parser.add_argument("--seconds", type=float, default=2, help="for each side of each workload")
-    parser.add_argument("--gallery", action="store_true", help="the wider set of models, compiled with no flags")
+    parser.add_argument("--set", choices=SETS, default="main", help="the others are timed only on one thread")
     arguments = parser.parse_args()
-    gallery = {source.name: (source, make(*sizes[0])) for source, make, sizes in PUBLISHED + EXPORTED}
-    offered = gallery if arguments.gallery else WORKLOADS
+    offered = SETS[arguments.set]
 
     workloads, expected = {}, {}
     for name, (source, inputs) in offered.items():
@@ -136,7 +141,7 @@ def main():
     if not workloads:
         parser.error(f"nothing to time; the workloads are {', '.join(offered)}")
     with tempfile.TemporaryDirectory() as name:
-        for kind in arguments.race or (["chromium", "native"] if arguments.gallery else RACES):
+        for kind in arguments.race or (RACES if arguments.set == "main" else ["chromium", "native"]):
             engine, threads = kind.removesuffix("2"), 2 if kind.endswith("2") else 1
             if engine == "start":
                 race_to_first_result(workloads, Path(name))

@@ -1,12 +1,11 @@
 // Serves a folder on loopback and runs its jobs.json in one page: browser.mjs FOLDER chromium|firefox.
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, readFile, writeFile } from "node:fs/promises";
+import { mkdtemp, open, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
 
 const [folder, name] = process.argv.slice(2);
 const roots = {
@@ -18,6 +17,7 @@ const types = { ".js": "text/javascript", ".mjs": "text/javascript", ".wasm": "a
 
 const server = createServer(async (request, response) => {
   if (request.method === "POST") return server.emit("results", await text(request), response.end());
+  response.setHeader("Cache-Control", "no-store");
   // Isolation gives the page a precise clock, and threads.
   response.setHeader("Cross-Origin-Opener-Policy", "same-origin");
   response.setHeader("Cross-Origin-Embedder-Policy", "require-corp");
@@ -27,35 +27,29 @@ const server = createServer(async (request, response) => {
     root === "" ? "text/html" : (types[extname(request.url)] ?? "application/octet-stream"),
   );
   try {
-    response.end(
-      root === ""
-        ? '<!doctype html><script type="module" src="/support/page.mjs"></script>'
-        : await readFile(join(roots[root], ...path)),
-    );
+    const file = root !== "" && (await open(join(roots[root], ...path)));
+    if (file) file.createReadStream({ highWaterMark: 1 << 20 }).pipe(response);
+    else response.end('<!doctype html><script type="module" src="/support/page.mjs"></script>');
   } catch {
     response.writeHead(404).end();
   }
 });
 await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
 
-/** Each opens a page, and gives the way to close the browser. */
-const launchers = {
-  async chromium(url) {
-    const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-    const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
-    await (await browser.newPage()).goto(url, { waitUntil: "commit" });
-    return () => browser.close();
-  },
-  async firefox(url) {
-    const profile = await mkdtemp(join(folder, "profile"));
-    const browser = spawn("firefox-esr", ["--headless", "--no-remote", "--profile", profile, url], { stdio: "ignore" });
-    return () => (browser.kill(), once(browser, "exit"));
-  },
-};
-
-const finished = once(server, "results");
-const close = await launchers[name](`http://127.0.0.1:${server.address().port}/`);
-await writeFile(join(folder, "results.json"), (await finished)[0]);
-await close();
+// No debugger is attached, since one would copy every download.
+const profile = await mkdtemp(join(folder, "profile"));
+const quiet = ["--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-gpu"];
+const [program, ...options] = {
+  chromium: [process.env.CHROMIUM ?? "chromium", "--no-sandbox", ...quiet, `--user-data-dir=${profile}`],
+  firefox: ["firefox-esr", "--no-remote", "--profile", profile],
+}[name];
+const url = `http://127.0.0.1:${server.address().port}/`;
+const browser = spawn(program, ["--headless", ...options, url], { stdio: "ignore", detached: true });
+const ended = once(browser, "exit");
+const results = await Promise.race([once(server, "results"), ended.then(() => undefined)]);
+if (!results) throw new Error(`${program} ended early`);
+await writeFile(join(folder, "results.json"), results[0]);
+process.kill(-browser.pid, "SIGKILL");
+await ended;
 server.closeAllConnections();
 server.close();

@@ -10,8 +10,8 @@ import numpy as np
 def run_in_browser(folder, jobs, browser="chromium"):
     """Each job names a compiled "module" under `folder` and has "inputs"; with "onnx" and "seconds" it is a race.
 
-    Gives for each job the "outputs", the "times" of each turn, the time to the "first" result and the "files" that were
-    fetched, for "sylvite" and for the "peer".
+    Gives for each job the "outputs", the "times" of each turn, the time to the "first" result, the "files" that were
+    fetched and the longest "download", for "sylvite" and for the "peer".
     """
     described = []
     for number, job in enumerate(jobs):

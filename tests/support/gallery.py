@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from support.workloads import SILERO, Source, export, hub_file, normal, silero_wheel_file
+from support.workloads import MINILM, MINILM_INT8, SILERO, Source, export, hub_file, normal, silero_wheel_file, tokens
 
 EXPORTERS = ("torchscript", "dynamo")
 
@@ -73,3 +73,15 @@ EXPORTED = [
     ]
     for exporter in EXPORTERS
 ]
+GALLERY = {source.name: (source, make(*sizes[0])) for source, make, sizes in PUBLISHED + EXPORTED}
+OTHER_SIZES = {
+    "silero, batch 8": (GALLERY["silero_shared"][0], speech(8, 576, 16000)),
+    "minilm, batch 8 of 23": (MINILM, tokens(8, 23)),
+    "minilm, 3 tokens": (MINILM, tokens(1, 3)),
+    "minilm, 512 tokens": (MINILM, tokens(1, 512)),
+    "minilm int8, 512 tokens": (MINILM_INT8, tokens(1, 512)),
+    "distilgpt2, 61 tokens": (GALLERY["distilgpt2_dynamo"][0], gpt_step(1, 61, 0)),
+    "distilgpt2, batch 8 after 512": (GALLERY["distilgpt2_dynamo"][0], gpt_step(8, 1, 512)),
+    "dinov2, 185x99": (GALLERY["dinov2_dynamo"][0], images(1, 185, 99)),
+    "detr, batch 8 of 97x130": (GALLERY["detr_dynamo"][0], images(8, 97, 130)),
+}

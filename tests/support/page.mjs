@@ -13,9 +13,9 @@ async function download(file) {
 async function loadPeer(file, inputs, threads) {
   const ort = await import("/peer/ort.wasm.min.mjs");
   ort.env.wasm.numThreads = threads;
-  const data = await download(`${file}.data`);
+  const [model, data] = await Promise.all([download(file), download(`${file}.data`)]);
   const externalData = data ? [{ path: `${file.split("/").at(-1)}.data`, data }] : [];
-  const session = await ort.InferenceSession.create(await download(file), { externalData, logSeverityLevel: 4 });
+  const session = await ort.InferenceSession.create(model, { externalData, logSeverityLevel: 4 });
   const feeds = mapValues(inputs, ({ type, data, dims }) => new ort.Tensor(type, data, dims));
   return { call: () => session.run(feeds), dispose: () => session.release() };
 }
@@ -48,8 +48,10 @@ async function run({ module, inputs, onnx, seconds, threads = 1 }) {
     sides[name] = await load(file, inputs, threads);
     await sides[name].call();
     results[name] = { first: performance.now() - start, times: [] };
+    await new Promise((resolve) => setTimeout(resolve, 50));
     const urls = performance.getEntriesByType("resource").filter((entry) => entry.startTime >= start);
     results[name].files = urls.map((entry) => new URL(entry.name).pathname);
+    results[name].download = Math.max(...urls.map((entry) => entry.duration));
   }
   // V8 optimises on another thread, so each side first runs for a second.
   for (const { call } of seconds ? Object.values(sides) : []) await millisecondsEach(call, 1);
@@ -71,6 +73,8 @@ async function run({ module, inputs, onnx, seconds, threads = 1 }) {
   return results;
 }
 
+// The browser first finishes starting.
+await new Promise((resolve) => setTimeout(resolve, 1000));
 let report = [];
 try {
   for (const job of await (await fetch("/work/jobs.json")).json()) report.push(await run(job));
