@@ -26,6 +26,7 @@ const server = createServer(async (request, response) => {
     "Content-Type",
     root === "" ? "text/html" : (types[extname(request.url)] ?? "application/octet-stream"),
   );
+  if (request.method === "PUT") return writeFile(join(folder, path[0]), request).then(() => response.end());
   try {
     const file = root !== "" && (await open(join(roots[root], ...path)));
     if (file) file.createReadStream({ highWaterMark: 1 << 20 }).pipe(response);

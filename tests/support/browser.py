@@ -22,12 +22,12 @@ def run_in_browser(folder, jobs, browser="chromium"):
             inputs[name] = {"type": array.dtype.name, "dims": array.shape, "file": file}
         described.append(job | {"inputs": inputs})
     (folder / "jobs.json").write_text(json.dumps(described))
-    subprocess.run(["node", Path(__file__).with_name("browser.mjs"), folder, browser], check=True, timeout=1800)
+    subprocess.run(["node", Path(__file__).with_name("browser.mjs"), folder, browser], check=True, timeout=600)
     results = json.loads((folder / "results.json").read_text())
     assert isinstance(results, list), results["error"]
     for side in (side for result in results for side in result.values()):
         side["outputs"] = {
-            name: np.array(tensor["data"], tensor["type"]).reshape(tensor["dims"])
+            name: np.fromfile(folder / tensor["file"], tensor["type"]).reshape(tensor["dims"])
             for name, tensor in side["outputs"].items()
         }
     return results

@@ -1,6 +1,7 @@
 // Runs in the browser: for each job, a compiled model and, in a race, onnxruntime-web by turns with it.
 const ARRAYS = { uint8: Uint8Array, float32: Float32Array, int64: BigInt64Array };
 const TURNS = 7;
+let outputCount = 0;
 
 const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
@@ -63,11 +64,12 @@ async function run({ module, inputs, onnx, seconds, threads = 1 }) {
     }
   }
   for (const [name, { call, dispose }] of Object.entries(sides)) {
-    results[name].outputs = mapValues(await call(), ({ type, dims, data }) => ({
-      type,
-      dims,
-      data: Array.from(data, Number),
-    }));
+    results[name].outputs = await call();
+    for (const [key, { type, dims, data }] of Object.entries(results[name].outputs)) {
+      const file = `output${outputCount++}.bin`;
+      await fetch(`/work/${file}`, { method: "PUT", body: new Blob([data]) });
+      results[name].outputs[key] = { type, dims, file };
+    }
     await dispose();
   }
   return results;
