@@ -16,7 +16,7 @@ Scheduled schedule_column(Algorithm& algorithm, Width width) {
   const Kernel& kernel = algorithm.kernel;
   const Dim& extent = kernel.loop(kernel.vector_loop).extent;
   const int lanes = fitting_lanes(extent, algorithm.lanes(), width);
-  int strip = width == Width::full ? lanes * vectors_in_symbolic_strip : lanes;
+  int strip = width < Width::narrow ? lanes * vectors_in_symbolic_strip : lanes;
   if (extent.is_constant()) {
     const Dim strips = ceil_divide(extent, most_columns);
     strip = static_cast<int>(std::min(ceil_divide(extent, strips * lanes).value(), extent.value() / lanes)) * lanes;

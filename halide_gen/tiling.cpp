@@ -1,5 +1,6 @@
 #include "halide_gen/tiling.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -61,17 +62,16 @@ bool fits_columns(const Kernel& kernel, const Tile& tile) {
   return padded % tile.columns() == 0 && (tile.columns() % kernel.panel == 0 || kernel.panel % tile.columns() == 0);
 }
 
-}  // namespace
-
-Tile choose_tile(const Algorithm& algorithm, Width width) {
+/// The cheapest tile of up to `most_rows` rows, along any loop but `unwanted`.
+Tile best_tile(const Algorithm& algorithm, Width width, int most_rows, const std::string& unwanted = {}) {
   const Kernel& kernel = algorithm.kernel;
   const Dim& extent = kernel.loop(kernel.vector_loop).extent;
   Tile best{.lanes = fitting_lanes(kernel.panel != 0 ? Dim(kernel.panel) : extent, algorithm.lanes(), width)};
   double least = std::numeric_limits<double>::infinity();
   for (const Loop& loop : kernel.loops) {
-    const bool has_rows = loop.name != kernel.vector_loop && width == Width::full;
-    const int64_t most_rows = !has_rows ? 1 : loop.extent.is_constant() ? loop.extent.value() : size_limit;
-    for (int rows = 1; rows <= std::min<int64_t>(most_rows, algorithm.isa.most_rows); ++rows) {
+    const bool has_rows = loop.name != kernel.vector_loop && loop.name != unwanted;
+    const int64_t length = !has_rows ? 1 : loop.extent.is_constant() ? loop.extent.value() : size_limit;
+    for (int rows = 1; rows <= std::min<int64_t>(length, most_rows); ++rows) {
       for (int vectors = 1; vectors <= most_vectors; ++vectors) {
         const Tile tile{best.lanes, vectors, rows, rows > 1 ? loop.name : ""};
         // Of equal tiles, that of the inner loop wins: its rows are closer together.
@@ -83,6 +83,23 @@ Tile choose_tile(const Algorithm& algorithm, Width width) {
     }
   }
   return best;
+}
+
+}  // namespace
+
+Tile choose_tile(const Algorithm& algorithm, Width width) {
+  const Kernel& kernel = algorithm.kernel;
+  if (width >= Width::narrow) return best_tile(algorithm, width, 1);
+  Tile tile = best_tile(algorithm, width, algorithm.isa.most_rows);
+  // A width that has nothing new repeats the tile before it, and is then left out.
+  if (width == Width::full || kernel.panel == 0 || tile.rows == 1 || kernel.loop(tile.row_loop).extent.is_constant())
+    return tile;
+  const Tile turned = best_tile(algorithm, width, algorithm.isa.most_rows, tile.row_loop);
+  const Term& reduction = kernel.terms[kernel.reductions()[0]];
+  const auto is_shared = [&](size_t factor) { return !kernel.varies(factor, turned.row_loop); };
+  if (turned.rows > 1 && std::ranges::any_of(reduction.operands, is_shared)) tile = turned;
+  const Tile paired = best_tile(algorithm, width, 2);
+  return width == Width::paired && kernel.streams && paired.rows > 1 ? paired : tile;
 }
 
 }  // namespace sylvite::halide_gen

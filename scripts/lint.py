@@ -19,7 +19,7 @@ def tidy_commands() -> list[list[str]]:
     outside = {
         f"{RUNTIME}/instance.c": [],
         f"{RUNTIME}/linux.c": ["-DSYLVITE_NAME=example"],
-        f"{RUNTIME}/web.c": ["--target=wasm32", "-ffreestanding"],
+        f"{RUNTIME}/web.c": ["--target=wasm32", "-ffreestanding", "-matomics"],
         "tests/consumers/cmake/main.cpp": ["-std=c++20", "-I.", "-Inative/include"],
     }
     commands = [[file, "--", *flags] for file, flags in outside.items()]

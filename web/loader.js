@@ -118,9 +118,9 @@ async function compile(shared) {
  */
 async function startThread(message) {
   if (IN_NODE) {
-    const worker = new (await fromNode("worker_threads")).Worker(new URL("worker.js", import.meta.url), {
-      execArgv: [],
-    });
+    // Left to itself, a worker would take the program's options, and make its standard output non-blocking.
+    const options = { execArgv: [], stdout: true, stderr: true };
+    const worker = new (await fromNode("worker_threads")).Worker(new URL("worker.js", import.meta.url), options);
     worker.postMessage(message);
     await (await fromNode("events")).once(worker, "message");
     worker.unref();

@@ -59,6 +59,8 @@ std::vector<Rule> algebra_rules() {
   const Pattern a = Pattern::any(Op::constant);
   const Pattern b = Pattern::any(Op::constant);
   const Pattern product = Pattern::node(Op::contract, {x, Pattern::any(Op::constant)});
+  const Pattern y;
+  const Pattern scaled = y * a;
   const Pattern biased = product + a;
   const auto power = [&](double exponent) { return Pattern::map(Function::power, {x, exponent}); };
   const auto logical_not = [](const Pattern& operand) { return Pattern::map(Function::logical_not, {operand}); };
@@ -79,6 +81,16 @@ std::vector<Rule> algebra_rules() {
       {"first power", power(1), x, {}, changes_rounding},
       {"square", power(2), x * x, {}, changes_rounding},
       {"cube", power(3), x * x * x, {}, changes_rounding},
+
+      // Attention scales its keys, which may be a long cache. A product's epilogue does it for nothing.
+      {"scale after a product", Pattern::node(Op::contract, {x, scaled}),
+       [=](const Match& m) { return contract(m[x], m[y], m.root.attributes().text) * reshape(m[a], {}); },
+       [=](const Match& m) {
+         return m.root.element() == Element::float32 && m.is_used_once(m[scaled]) && constant_of(m[a])->size() == 1 &&
+                std::isnormal(constant_of(m[a])->at(0).as_real()) && m[y].type() == m[scaled].type() &&
+                traits(m[y].node->op).is_view;
+       },
+       changes_rounding},
 
       // Together these fold a batch norm into the convolution before it.
       {"scale weights", product * b, [=](const Match& m) { return scale_weights(m[product], m[b]); },

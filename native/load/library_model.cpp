@@ -1,19 +1,15 @@
 // A native model, through the same C API that users call.
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 
 #include "engine/ir/format.h"
 #include "engine/runtime/tensor.h"
 #include "native/load/model.h"
+#include "native/load/recycler.h"
 
 namespace sylvite {
 namespace {
-
-// malloc never reuses a block this large, and faulting it in by small pages takes longer than computing it.
-constexpr size_t always_fresh = size_t{32} << 20;
-constexpr size_t page = 4096;
 
 using Memory = std::shared_ptr<std::byte>;
 using Library = std::unique_ptr<void, int (*)(void*)>;
@@ -40,15 +36,14 @@ Tensor owned(const sylvite_tensor& tensor, Memory data) {
   return {static_cast<Element>(tensor.type), Ints(tensor.dims, tensor.dims + tensor.rank), std::move(data)};
 }
 
-/// `context` is where the memory of each output goes.
+struct Outputs {
+  Recycler& recycler;
+  std::vector<Memory> memory;
+};
+
 void* allocate(void* context, int32_t output, size_t bytes) noexcept {
-  auto* const data = static_cast<std::byte*>(std::malloc(std::max<size_t>(bytes, 1)));
-  if (data != nullptr && bytes >= always_fresh) {
-    const size_t lead = -reinterpret_cast<uintptr_t>(data) % page;
-    madvise(data + lead, bytes - lead, MADV_HUGEPAGE);
-  }
-  static_cast<Memory*>(context)[output].reset(data, std::free);
-  return data;
+  Outputs& outputs = *static_cast<Outputs*>(context);
+  return (outputs.memory[output] = outputs.recycler.allocate(output, bytes)).get();
 }
 
 class LibraryModel : public Model {
@@ -71,10 +66,10 @@ class LibraryModel : public Model {
  protected:
   std::vector<Tensor> call(const std::vector<Tensor>& inputs) override {
     std::ranges::transform(inputs, inputs_.begin(), borrowed);
-    std::vector<Memory> memory(outputs_.size());
-    check(run_(instance_.get(), inputs_.data(), outputs_.data(), allocate, memory.data()));
+    Outputs held{*recycler_, std::vector<Memory>(outputs_.size())};
+    check(run_(instance_.get(), inputs_.data(), outputs_.data(), allocate, &held));
     std::vector<Tensor> results(outputs_.size());
-    std::ranges::transform(outputs_, memory, results.begin(), owned);
+    std::ranges::transform(outputs_, held.memory, results.begin(), owned);
     return results;
   }
 
@@ -108,6 +103,7 @@ class LibraryModel : public Model {
   std::unique_ptr<void, void (*)(void*)> instance_;
   std::vector<sylvite_tensor> inputs_;
   std::vector<sylvite_tensor> outputs_;
+  std::shared_ptr<Recycler> recycler_ = std::make_shared<Recycler>(outputs_.size());
 };
 
 }  // namespace

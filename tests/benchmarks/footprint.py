@@ -13,6 +13,7 @@ from support.workloads import WORKLOADS, onnxruntime_session, run_session
 
 HERE = Path(__file__).parent
 MEGABYTE = 1e6
+STREAMING = ("silero", "gtcrn")  # The others would take hours for as many calls.
 
 
 def compile_seconds(source, target, folder):
@@ -77,7 +78,7 @@ def main():
             weights = (folder / "native/weights.bin").stat().st_size
             file = sum(path.stat().st_size for path in source.path().parent.glob(f"{source.path().name}*"))
             budget = weights + 1.2 * peak_live_bytes(source, inputs) + 2 * MEGABYTE
-            calls = 100_000 if weights < 3 * MEGABYTE and "ultra" not in name else 100
+            calls = 100_000 if name in STREAMING else 100
             used = [
                 used_bytes(command, inputs, folder / target, calls)
                 for command, target in [(["node", HERE / "memory.mjs"], "web"), ([program], "native")]

@@ -2,6 +2,7 @@
 
 import argparse
 import gzip
+import math
 import statistics
 import tempfile
 from functools import cache, partial
@@ -48,6 +49,12 @@ def print_table(title, columns, rows):
     )
 
 
+def print_chart(title, rows):
+    names, ratios = ", ".join(f'"{row[0]}"' for row in rows), ", ".join(f"{row[2]:.2f}" for row in rows)
+    axes = f'  x-axis [{names}]\n  y-axis "times as fast" 0 --> {math.ceil(max(row[2] for row in rows))}'
+    print(f'\n```mermaid\nxychart-beta horizontal\n  title "{title}"\n{axes}\n  bar [{ratios}]\n```')
+
+
 def race_natively(workloads, expected, seconds, threads, folder):
     rows = []
     for name, (source, inputs) in workloads.items():
@@ -90,6 +97,8 @@ def race_in_browser(browser, workloads, expected, seconds, threads, folder):
         own, peer = (statistics.median(result[side]["times"]) for side in SIDES)
         rows.append((name, [f"{agreement:.3g}", f"{own:.3g}", f"{peer:.3g}"], peer / own))
     print_table(f"{browser.title()}, {threads} thread(s): ms a call", ["agreement", "Sylvite", "onnxruntime-web"], rows)
+    if (browser, threads) == ("chromium", 1):
+        print_chart("Beside onnxruntime-web in Chromium", rows)
 
 
 def race_to_first_result(workloads, folder):

@@ -47,6 +47,10 @@ const std::map<std::string, std::pair<std::string, std::string>>& examples() {
       {"first power", {with("float32[] {1}", "power(%x, %c)"), ""}},
       {"square", {with("float32[] {2}", "power(%x, %c)"), "multiply"}},
       {"cube", {with("float32[] {3}", "power(%x, %c)"), "multiply, multiply"}},
+      {"scale after a product",
+       {"%c = constant(float32[] {0.3}) %k = transpose(%x, axes=[1, 0]) %s = multiply(%k, %c) "
+        "%y = contract(%x, %s, \"mk,kn->mn\")",
+        "transpose, contract, multiply"}},
       {"scale weights", {product + "%y = multiply(%a, %p)", "contract"}},
       {"scale weights and bias", {product + "%s = add(%p, %a) %y = multiply(%s, %b)", "contract, add"}},
       {"merge biases", {product + "%s = add(%a, %p) %y = add(%s, %b)", "contract, add"}},

@@ -1,0 +1,103 @@
+"""Threads, the relaxed dot product and recycled outputs change no result."""
+
+import json
+import os
+import time
+
+import numpy as np
+import onnx
+import pytest
+import sylvite
+from support.browser import run_in_browser
+from support.workloads import normal, onnxruntime_session
+
+LAYERS = """m (float[n, 32, h, w] x) => (float[n, 40, h, w] y) {
+    a = Conv <pads = [1, 1, 1, 1]> (x, k)
+    b = Tanh(a)
+    y = Softmax <axis = 1> (b)
+}"""
+IMAGES = [normal(x=shape) for shape in [(1, 32, 61, 45), (3, 32, 7, 90), (1, 32, 1, 1)]]
+
+
+def with_weights(text, **weights):
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]>\n{text}')
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in weights.items())
+    return model
+
+
+@pytest.fixture
+def layers(save):
+    return save(with_weights(LAYERS, **normal(0.1, k=(40, 32, 3, 3))))
+
+
+def test_threads_give_the_same_bits(target, layers, tmp_path):
+    sylvite.compile(layers, target=target).save(tmp_path / "m")
+    alone, shared = (sylvite.load(tmp_path / "m", threads=threads) for threads in (1, 99))
+    session = onnxruntime_session(layers, optimize=False)
+    for inputs in IMAGES * 20:
+        np.testing.assert_array_equal(shared.run(inputs)["y"], alone.run(inputs)["y"])
+    for inputs in IMAGES:
+        time.sleep(0.02)  # So that the workers must be woken.
+        np.testing.assert_allclose(shared.run(inputs)["y"], session.run(None, inputs)[0], atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_native_threads_end_with_their_model_and_survive_a_fork(layers, tmp_path):
+    def count_threads():
+        return len(list(os.scandir("/proc/self/task")))
+
+    sylvite.compile(layers).save(tmp_path / "m")
+    before = count_threads()
+    model = sylvite.load(tmp_path / "m", threads=2)
+    assert count_threads() - before == min(len(os.sched_getaffinity(0)), 2) - 1
+    expected = model.run(IMAGES[0])["y"]
+    if (child := os.fork()) == 0:
+        is_same = np.array_equal(model.run(IMAGES[0])["y"], expected)
+        del model
+        os._exit(0 if is_same else 1)
+    assert os.waitpid(child, 0)[1] == 0
+    left = count_threads()
+    del model
+    assert left - count_threads() == min(len(os.sched_getaffinity(0)), 2) - 1
+
+
+def test_a_result_is_never_recycled_while_it_is_held(save):
+    model = sylvite.compile(save("m (float[n] x) => (float[n] y) { y = Neg(x) }"))
+    held = [model.run({"x": np.full(100_000 + i, i, np.float32)})["y"][5:] for i in range(6)]
+    del held[::2]
+    more = [model.run({"x": np.full(100_000, 9, np.float32)})["y"] for _ in range(3)]
+    del model
+    assert [set(array) for array in held + more] == [{-1}, {-3}, {-5}, {-9}, {-9}, {-9}]
+
+
+def test_workers_and_every_byte_product_in_chromium(layers, save, tmp_path):
+    random = np.random.default_rng(1)
+    rows = np.concatenate([np.full((2, 64), 255), random.integers(0, 256, (7, 64))]).astype(np.uint8)
+    wide = np.concatenate([np.full((64, 2), [-128, 127]), random.integers(-128, 128, (64, 17))], 1).astype(np.int8)
+    weights = {"wide": wide, "narrow": wide[:, :4].copy(), "unsigned": wide.view(np.uint8)}
+    nodes = " ".join(f"by_{name} = MatMulInteger(x, {name})" for name in weights)
+    outputs = ", ".join(f"int32[n, ?] by_{name}" for name in weights)
+    products = save(with_weights(f"m (uint8[n, 64] x) => ({outputs}) {{ {nodes} }}", **weights), "products.onnx")
+    sylvite.compile(products, target="web").save(tmp_path / "products")
+    assert (tmp_path / "products/model.relaxed.wasm").exists()
+    (model := sylvite.compile(layers, target="web")).save(tmp_path / "layers")
+
+    jobs = [{"module": "products", "inputs": {"x": rows}}, {"module": "layers", "inputs": IMAGES[0], "threads": 2}]
+    sums, threaded = (result["sylvite"] for result in run_in_browser(tmp_path, jobs))
+    for name, array in weights.items():
+        np.testing.assert_array_equal(sums["outputs"][f"by_{name}"], rows.astype(np.int32) @ array)
+    np.testing.assert_array_equal(threaded["outputs"]["y"], model.run(IMAGES[0])["y"])
+
+
+def test_a_folder_whose_manifest_lists_no_extra_files_opens_and_is_replaced(affine, tmp_path):
+    """As those of 0.1.0 are."""
+    (model := sylvite.compile(affine, target="web")).save(folder := tmp_path / "m")
+    manifest = json.loads((folder / "model.json").read_text())
+    for name in manifest.pop("extra_files"):
+        (folder / name).unlink()
+    (folder / "model.json").write_text(json.dumps(manifest))
+    sylvite.load(folder).save(tmp_path / "copy")
+    inputs = {"x": np.ones((1, 2), np.float32), "shift": np.ones((), np.float32)}
+    np.testing.assert_array_equal(sylvite.load(tmp_path / "copy").run(inputs)["y"], [[3, 4]])
+    model.save(folder)
+    assert (folder / "worker.js").exists()
