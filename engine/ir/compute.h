@@ -63,7 +63,7 @@ template <typename Number>
 Number extreme(const Number& a, const Number& b, bool largest) {
   if (a.element() == Element::boolean) return largest ? a | b : a & b;
   const Number beaten = largest ? less(a, b) : less(b, a);
-  const Number winner = select(beaten, b, a);
+  Number winner = select(beaten, b, a);
   if (!is_float(a.element())) return winner;
   // The selection is one instruction on every target, and all bits set are a NaN.
   const Number bits = bits_of(winner);

@@ -139,7 +139,7 @@ Value convolve(Value x, Value weights, Value bias, const Window& window, int64_t
 /// A transposed convolution. The outputs at each remainder of the stride, or phase, see every stride-th tap of the
 /// kernel. So it is one plain convolution with channels for each phase, which are then interleaved.
 Value convolve_phases(Value x, Value weights, const Slides& slides, int64_t groups) {
-  const Dim outputs = weights.size(1);
+  const Dim& outputs = weights.size(1);
   // [groups, outputs, inputs, taps...], with each axis's phases going in after the groups.
   Value parts = swap_axes(regroup(weights, 0, 1, {groups, floor_divide(weights.size(0), groups)}), 1, 2);
   Window window;

@@ -85,6 +85,12 @@ class Abstraction {
   Bindings variables_;
 };
 
+/// Not a scatter, whose order matters, nor a kernel in which every part would need the same total.
+bool can_split(const Kernel& kernel) {
+  if (kernel.family == Family::scatter || kernel.loops.empty()) return false;
+  return kernel.reductions().empty() || kernel.is_row_loop(kernel.loops[0].name);
+}
+
 /// The work for one result. A product's tile shares its loads, and other terms cost a few multiply-adds each.
 Dim work_for_each(const Kernel& kernel) {
   constexpr int64_t cost_of_term = 4;
@@ -150,8 +156,7 @@ void Catalog::launch(Draft draft, Steps& steps) {
   const Dim count = product(extents_of(kernel.loops));
   Step step{.kind = Step::Kind::kernel, .text = joined(draft.origins)};
   step.work = count * work_for_each(kernel);
-  kernel.splits =
-      kernel.family != Family::scatter && !kernel.loops.empty() && !proves_at_most(step.work, least_shared_work);
+  kernel.splits = can_split(kernel) && !proves_at_most(step.work, least_shared_work);
   Abstraction abstraction(step.sizes);
   const auto note_extents = [&](const Loops& loops) {
     for (const Loop& loop : loops) {

@@ -87,7 +87,7 @@ Build::Build(const Graph& graph, const CompileOptions& options)
     Plan relaxed = plan_on(relaxed_machine, graph, options);
     // A profile's steps must be those of `plan_`.
     has_relaxed_ =
-        share_weights(plan_, relaxed) && !(options.profile && count_steps(relaxed.steps) != count_steps(plan_.steps));
+        share_weights(plan_, relaxed) && (!options.profile || count_steps(relaxed.steps) == count_steps(plan_.steps));
     if (has_relaxed_) generate("relaxed", relaxed, {"relaxed"}, header, options.progress);
   }
   plan_.weights.clear();
