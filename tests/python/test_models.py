@@ -41,7 +41,7 @@ def test_workload(name, target):
 @pytest.mark.parametrize(
     ("source", "make", "sizes"),
     [
-        pytest.param(*row, id=row[0].name, marks=pytest.mark.long if row in EXPORTED else ())
+        pytest.param(*row, id=row[0].name, marks=() if "silero" in row[0].name else pytest.mark.long)
         for row in PUBLISHED + EXPORTED
     ],
 )

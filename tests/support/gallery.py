@@ -6,6 +6,8 @@ import numpy as np
 from support.workloads import MINILM, MINILM_INT8, SILERO, Source, export, hub_file, normal, silero_wheel_file, tokens
 
 EXPORTERS = ("torchscript", "dynamo")
+SENTENCE = [20, 59, 24, 120, 27, 100, 3, 35, 120, 62, 122, 24, 17, 8, 3]  # Hello world,
+SENTENCE += [41, 74, 31, 3, 74, 38, 3, 50, 3, 32, 120, 61, 31, 32, 10]  # this is a test.
 
 
 def words(batch, length):
@@ -25,8 +27,12 @@ def frames(count):
 
 
 def phonemes(*lengths):
+    """As Piper writes a sentence: between 1 and 2, with a blank after each phoneme."""
+    ids = np.zeros((len(lengths), 2 * max(lengths) + 3), np.int64)
+    for row, length in zip(ids, lengths, strict=True):
+        row[: 2 * length + 3 : 2] = [1, *SENTENCE[:length], 2]
     scales = np.float32([0, 1, 0])  # Noise, duration, and noise in the durations.
-    return {"input": words(len(lengths), max(lengths)), "input_lengths": np.array(lengths), "scales": scales}
+    return {"input": ids, "input_lengths": 2 * np.array(lengths) + 3, "scales": scales}
 
 
 def whisper_step(batch, length, past, encoded=1500):
@@ -60,7 +66,7 @@ PUBLISHED = [
     (from_wheel("silero_vad"), speech, BOTH_RATES),
     (from_wheel("silero_vad_16k_op15"), speech, BOTH_RATES[::2]),
     (from_wheel("silero_vad_16k_sequence"), frames, [(32,), (1,), (101,)]),
-    (Source("piper", PIPER), phonemes, [(40,), (3,), (21, 9)]),
+    (Source("piper", PIPER), phonemes, [(30,), (6,), (13, 6)]),
 ]
 EXPORTED = [
     (Source(f"{name}_{exporter}", partial(export, "export_transformers.py", name, exporter)), make, sizes)
