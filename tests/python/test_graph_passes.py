@@ -88,7 +88,7 @@ def test_saves_the_graph_after_each_pass(evaluated, tmp_path):
     [folder] = tmp_path.glob("*_ReLU")
     texts = {path.stem: path.read_text() for path in sorted(folder.iterdir())}
     assert list(texts) == ["0_parse", "1_rules", "2_inline", "3_simplify", "4_winograd", "5_append", "6_sink"]
-    assert ['"ReLU"' in text for text in texts.values()] == [True, True, False, False, False]
+    assert ['"ReLU"' in text for text in texts.values()] == [True] * 2 + [False] * 5
 
 
 def test_exports_nested_signatures_with_symbolic_sizes(target):
