@@ -194,7 +194,8 @@ class HostWriter {
 
   std::string statement(const Step& step, const std::string& indent) {
     const size_t position = step_count_++;
-    const auto body = [&](size_t i) { return "{\n" + block(step.blocks[i], indent + "  ") + indent + "}"; };
+    const std::string poll = step.kind == Kind::if_else ? "" : indent + "  SYLVITE_POLL();\n";
+    const auto body = [&](size_t i) { return "{\n" + poll + block(step.blocks[i], indent + "  ") + indent + "}"; };
     switch (step.kind) {
       case Kind::check: return formatted("if (!{}) return {};", condition(step), c_string(step.text));
       case Kind::bind:

@@ -38,7 +38,9 @@ bool spreads(const Node& pad) {
 bool can_fail(const Graph& graph) {
   bool found = false;
   for_each_node(graph.body, [&](const Node& node) {
-    found |= (traits(node.op).has_effect && node.op != Op::write) ||
+    // A loop may be cancelled.
+    found |= (traits(node.op).has_effect && node.op != Op::write) || node.op == Op::while_loop ||
+             node.op == Op::repeat ||
              std::ranges::any_of(requirements(node), [](const Dim& condition) { return condition != 1; });
   });
   return found;

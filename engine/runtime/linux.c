@@ -134,6 +134,10 @@ const char* SYLVITE_PUBLIC(create)(const char* weights_path, model** result) {
 
 void SYLVITE_PUBLIC(set_threads)(model* self, int32_t count) { sylvite_resize(&self->threads, count); }
 
+void SYLVITE_PUBLIC(set_cancelled)(model* self, int32_t is_cancelled) {
+  self->instance.call.is_cancelled = is_cancelled;
+}
+
 const char* SYLVITE_PUBLIC(run_into)(model* self, const sylvite_tensor* inputs, sylvite_tensor* outputs,
                                      sylvite_allocate allocate, void* context) {
   spare_inputs(self, inputs);

@@ -25,6 +25,9 @@ const char* SYLVITE_NAME_create(const char* weights_path, SYLVITE_NAME_model** m
 // The most threads that a call may use, which is 1 at first. Results do not depend on it.
 void SYLVITE_NAME_set_threads(SYLVITE_NAME_model* model, int32_t count);
 
+// Any thread may call this at any time. While it is set, a call fails at the next trip of a loop, and changes no state.
+void SYLVITE_NAME_set_cancelled(SYLVITE_NAME_model* model, int32_t is_cancelled);
+
 // Takes the inputs and fills in the outputs, in the order above. Gives null, or a message that says what went wrong.
 // The message, and the outputs' dims and data, belong to the model and last until its next call, which may take the
 // outputs as inputs.

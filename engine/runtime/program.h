@@ -37,6 +37,7 @@ typedef struct sylvite_call {
   sylvite_tensor* outputs;
   int64_t* sizes;  // The inputs' symbols, those from data, and what `measure` derives from them.
   int isa;         // Which version of each kernel runs.
+  _Atomic int32_t is_cancelled;
 } sylvite_call;
 
 // Derives a stage's sizes from the symbols. Gives its arena's bytes, or -1 if a tensor is over the limit.
@@ -76,6 +77,10 @@ void sylvite_launch(sylvite_call* call, sylvite_task task, const int64_t* argume
 // These two find the memory for a stage, and for more bytes on a stack. They give null, or what went wrong.
 const char* sylvite_enter(sylvite_call* call, int32_t stage);
 const char* sylvite_push(sylvite_call* call, int32_t block, int64_t* top, int64_t bytes);
+
+// Each trip of a loop starts with this.
+#define SYLVITE_POLL() \
+  if (__c11_atomic_load(&call->is_cancelled, __ATOMIC_RELAXED)) return "the call was cancelled"
 
 enum { SYLVITE_ALIGNMENT = 64, SYLVITE_HEADER_BYTES = 64 };
 

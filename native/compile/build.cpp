@@ -136,7 +136,7 @@ void Build::link_web(const Path& staging, const std::string& name) const {
 void Build::link_native(const Path& staging, const std::string& name) const {
   write_file(work_.path() / "exports",
              formatted("{{ global: {0}_create; {0}_run; {0}_run_into; {0}_destroy; {0}_set_threads; "
-                       "{0}_get_state; {0}_set_state; {0}_reset_state; local: *; }};\n",
+                       "{0}_set_cancelled; {0}_get_state; {0}_set_state; {0}_reset_state; local: *; }};\n",
                        name));
   link("program",
        {"-target", "x86_64-linux-gnu.2.28", "-mcpu=x86_64_v2", "-O2", "-shared", "-fPIC", "-DSYLVITE_NAME=" + name,

@@ -59,9 +59,10 @@ class LibraryModel : public Model {
     const auto create = function<const char*(const char*, void**)>("create");
     check(create((folder / weights_file).c_str(), &instance));
     instance_.reset(instance);
-    // A library of 0.1.0 has only one thread.
-    if (address_of("set_threads") != nullptr) function<void(void*, int32_t)>("set_threads")(instance, threads);
+    set("set_threads", threads);
   }
+
+  void set_cancelled(bool is_cancelled) override { set("set_cancelled", is_cancelled ? 1 : 0); }
 
  protected:
   std::vector<Tensor> call(const std::vector<Tensor>& inputs) override {
@@ -89,6 +90,11 @@ class LibraryModel : public Model {
  private:
   [[nodiscard]] void* address_of(const std::string& suffix) const {
     return dlsym(library_.get(), (manifest().name + "_" + suffix).c_str());
+  }
+
+  /// A library of 0.1.0 has one thread, and cannot be cancelled.
+  void set(const std::string& setter, int32_t value) const {
+    if (address_of(setter) != nullptr) function<void(void*, int32_t)>(setter)(instance_.get(), value);
   }
 
   template <typename Signature>

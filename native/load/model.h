@@ -22,6 +22,9 @@ class Model {
   /// The mean milliseconds a call over `seconds`, after warming up for as long.
   double time(const NamedTensors& inputs, double seconds);
 
+  /// For any thread. While it is set, a native model's call fails at the next trip of a loop, and changes no state.
+  virtual void set_cancelled(bool /*is_cancelled*/) {}
+
   /// The parameters, by name.
   NamedTensors get_state();
   /// Sets those that are given. If one is wrong, it sets none.

@@ -1,6 +1,8 @@
 // Compiled models against the evaluator, on every target and instruction set that this machine can run.
 #include <sylvite.h>
 
+#include <thread>
+
 #include "engine/ir/elementary.h"
 #include "engine/ops/normalization.h"
 #include "tests/support/programs.h"
@@ -159,6 +161,21 @@ TEST_P(Target, KeepsStateButNotFromAFailedCall) {
   for (const auto& model : compiled(*graph_of(running_total))) {
     expect_running_total([&](const NamedTensors& inputs) { return model->run(inputs); });
   }
+}
+
+TEST(Native, AnotherThreadCanCancelAnEndlessLoop) {
+  Graph graph;
+  graph.parameter("trips", Tensor::of<int64_t>({}, {0}));
+  const Value goes_on = graph.input("goes_on", {Element::boolean, {}});
+  graph.output(
+      "y", while_loop({goes_on}, [&](const Values& now) { return write("trips", read(graph, "trips") + 1), now; })[0]);
+  const auto model = load_build(Build(graph, {.target = "native"}));
+  const std::jthread canceller([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    model->set_cancelled(true);
+  });
+  EXPECT_ERROR(model->run({{"goes_on", Tensor(Scalar::integer(Element::boolean, 1))}}), "the call was cancelled");
+  EXPECT_EQ(model->get_state().at("trips").at(0).as_integer(), 0);
 }
 
 TEST_P(Target, ASamplesBitsDoNotDependOnItsBatch) {
