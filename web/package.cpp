@@ -11,10 +11,7 @@ namespace {
 
 using nlohmann::ordered_json;
 
-/// In ASCII, so that the page's encoding does not matter, and with no "</script>" in it.
-std::string string_literal(const std::string& text) {
-  return replaced(ordered_json(text).dump(-1, ' ', true, ordered_json::error_handler_t::replace), {{"<", "\\u003c"}});
-}
+ordered_json described(const File& file) { return {{"name", file.name}, {"bytes", file.bytes}, {"mark", file.mark}}; }
 
 ordered_json names_and_types(const std::vector<Port>& ports) {
   ordered_json list = ordered_json::array();
@@ -33,17 +30,25 @@ std::string members(const std::vector<Port>& ports, std::string_view kind) {
 
 }  // namespace
 
-std::string index_js(std::string_view loader, const Plan& plan, const Modules& modules) {
-  const ordered_json signature{{"inputs", names_and_types(plan.inputs)},
-                               {"outputs", names_and_types(plan.outputs)},
-                               {"parameters", names_and_types(plan.parameters)},
-                               {"codeBytes", modules.code_bytes},
-                               {"weightsBytes", modules.weights_bytes},
-                               {"hasRelaxed", modules.has_relaxed},
-                               {"splits", std::ranges::any_of(plan.kernels, &Kernel::splits)}};
-  return replaced(loader, {{"\"SYLVITE_SIGNATURE\"", string_literal(signature.dump())},
-                           // A bundler fails on a file that is named and missing.
-                           {relaxed_file, modules.has_relaxed ? relaxed_file : module_file}});
+std::string marked_module(std::string_view module, const std::string& mark) {
+  // A custom section is a zero, its size, and a name after its own size. Sizes below 128 take one byte.
+  constexpr size_t preamble_bytes = 8;
+  const std::string sizes{'\0', static_cast<char>(mark.size() + 1), static_cast<char>(mark.size())};
+  return std::string(module).insert(preamble_bytes, sizes + mark);
+}
+
+std::string signature(const Plan& plan, const std::vector<File>& modules, const File& weights) {
+  ordered_json json{{"inputs", names_and_types(plan.inputs)},
+                    {"outputs", names_and_types(plan.outputs)},
+                    {"parameters", names_and_types(plan.parameters)},
+                    {"weights", described(weights)},
+                    {"splits", std::ranges::any_of(plan.kernels, &Kernel::splits)}};
+  for (const File& module : modules) json["modules"].push_back(described(module));
+  return json.dump();
+}
+
+std::string string_literal(const std::string& text) {
+  return replaced(ordered_json(text).dump(-1, ' ', true, ordered_json::error_handler_t::replace), {{"<", "\\u003c"}});
 }
 
 std::string index_types(std::string_view types, const Plan& plan) {
@@ -52,19 +57,20 @@ std::string index_types(std::string_view types, const Plan& plan) {
                           {"SYLVITE_OUTPUTS: never;", members(plan.outputs, "Tensor")}});
 }
 
-std::string package_json(const std::string& name) {
+std::string package_json(const std::string& name, bool is_inline) {
   // npm wants lower case, and no leading underscore.
   std::string lower = name.starts_with('_') ? "model" + name : name;
   std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-  const ordered_json package{
+  ordered_json package{
       {"name", lower},
       {"version", "0.0.0"},
       {"type", "module"},
       {"main", "./index.js"},
       {"types", "./index.d.ts"},
       {"sideEffects", false},
-      {"files", {"index.js", "index.d.ts", worker_file, "*.wasm", "weights.bin", "model.json"}},
+      {"files", {"index.js", "index.d.ts", "model.json"}},
   };
+  if (!is_inline) package["files"].insert(package["files"].end(), {worker_file, "*.wasm", "weights.bin"});
   return package.dump(2) + "\n";
 }
 

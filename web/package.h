@@ -1,4 +1,4 @@
-// The text files that make a compiled model an npm package.
+// The files that make a compiled model an npm package.
 #pragma once
 
 #include "engine/plan/plan.h"
@@ -9,16 +9,22 @@ inline constexpr const char* module_file = "model.wasm";
 inline constexpr const char* relaxed_file = "model.relaxed.wasm";
 inline constexpr const char* worker_file = "worker.js";
 
-struct Modules {
-  uintmax_t weights_bytes;
-  uintmax_t code_bytes = 0;  ///< Of the larger module.
-  bool has_relaxed = false;
+/// How the loader knows one of its files from another build's, and from a part of it.
+struct File {
+  std::string name;
+  uintmax_t bytes;
+  std::string mark;  ///< Text in its first 64 bytes.
 };
 
-/// From the text of loader.js.
-std::string index_js(std::string_view loader, const Plan& plan, const Modules& modules);
+/// The module with `mark` as the name of its first section.
+std::string marked_module(std::string_view module, const std::string& mark);
+
+/// What the loader knows of the model, as JSON. The relaxed module, if there is one, is the second.
+std::string signature(const Plan& plan, const std::vector<File>& modules, const File& weights);
+/// In ASCII, so that the page's encoding does not matter, and with no "</script>" in it.
+std::string string_literal(const std::string& text);
 /// From the text of index.d.ts.
 std::string index_types(std::string_view types, const Plan& plan);
-std::string package_json(const std::string& name);
+std::string package_json(const std::string& name, bool is_inline);
 
 }  // namespace sylvite::web

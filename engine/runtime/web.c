@@ -1,5 +1,5 @@
-// The exports of a model's WebAssembly module. Memory holds, in order: the stack and data, the weights, the
-// instance's tables, the workers' stacks, the inputs of a call, and its blocks. web/loader.js is the other side.
+// The exports of a model's WebAssembly module. Memory holds, in order: the stack and data, the workers' stacks, the
+// weights, the instance's tables, the inputs of a call, and its blocks. web/loader/model.js is the other side.
 #include "instance.h"
 #include "pool.h"
 #include "web_half.h"
@@ -21,7 +21,7 @@ static int64_t free_start;
 static bool has_run;
 
 static char* aligned(size_t address) { return (char*)(size_t)sylvite_align((int64_t)address); }
-static char* tables(void) { return aligned((size_t)&__heap_base) + sylvite_align(sylvite_this_program.weights_bytes); }
+static char* tables(char* weights) { return weights + sylvite_align(sylvite_this_program.weights_bytes); }
 
 // Makes memory reach `bytes` past `start`. Gives the aligned start, or null.
 SYLVITE_EXPORT("reserve") char* sylvite_reserve(size_t start, double bytes) {
@@ -62,20 +62,34 @@ SYLVITE_EXPORT("serve") void sylvite_web_serve(size_t stack) {
 
 SYLVITE_EXPORT("dismiss") void sylvite_web_dismiss(void) { sylvite_dismiss(&the_pool); }
 
-SYLVITE_EXPORT("weights") char* sylvite_weights(void) { return aligned((size_t)&__heap_base); }
-SYLVITE_EXPORT("inputs") char* sylvite_inputs(void) { return tables() + sylvite_table_bytes(); }
+SYLVITE_EXPORT("inputs") char* sylvite_inputs(char* weights) { return tables(weights) + sylvite_table_bytes(); }
 
-SYLVITE_EXPORT("start") const char* sylvite_web_start(size_t weights_bytes, int32_t workers) {
+// The loader has chosen the weights' place, so that their download need not wait for this module.
+SYLVITE_EXPORT("start") const char* sylvite_web_start(char* weights, int32_t workers) {
+  if ((size_t)&__heap_base + ((size_t)workers * PAGE_BYTES) > (size_t)weights) return "the module's data is too large";
   the_pool.workers = workers;
-  sylvite_this_program.prepare(sylvite_weights());
-  return sylvite_start(&the_instance, tables(), sylvite_weights(), (int64_t)weights_bytes);
+  sylvite_this_program.prepare(weights);
+  return sylvite_start(&the_instance, tables(weights), weights, sylvite_this_program.weights_bytes);
 }
 
-SYLVITE_EXPORT("run") const char* sylvite_web_run(const sylvite_tensor* inputs, sylvite_tensor* outputs, size_t end) {
+// The caller's array for an output may be too small. Failing here, inside the call, leaves the state as it was.
+static void* allocate_within(void* context, int32_t output, size_t bytes) {
+  int32_t* const room = (int32_t*)context + output;
+  if (bytes <= (size_t)*room) return sylvite_acquire(sylvite_align((int64_t)bytes));
+  *room = -1;
+  return NULL;
+}
+
+// `rooms` is null, or the most bytes for each output. Gives null, a message, or 1 when it has set a room to -1.
+SYLVITE_EXPORT("run")
+const char* sylvite_web_run(const sylvite_tensor* inputs, sylvite_tensor* outputs, int32_t* rooms, size_t end) {
   free_start = sylvite_align(end);
   for (int32_t i = 0; i < sylvite_block_count(); ++i) the_instance.call.blocks[i].bytes = 0;
-  const char* const failure = sylvite_run(&the_instance, inputs, outputs, NULL, NULL);
+  const char* const failure = sylvite_run(&the_instance, inputs, outputs, rooms ? allocate_within : NULL, rooms);
   has_run = true;
+  for (int32_t i = 0; failure && rooms && i < sylvite_this_program.output_count; ++i) {
+    if (rooms[i] < 0) return (const char*)1;
+  }
   return failure;
 }
 

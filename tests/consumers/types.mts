@@ -1,5 +1,5 @@
 // Must pass the type checker, with the marked lines refused.
-import { load } from "./affine/index.js";
+import { fetchFiles, load } from "./affine/index.js";
 import type { Outputs } from "./awkward/index.js";
 
 const model = await load();
@@ -10,3 +10,11 @@ export const name: keyof Outputs = "__proto__";
 model.run({ x });
 // @ts-expect-error: the array has the wrong type.
 model.run({ x, shift: { data: new Int32Array(1), dims: [] } });
+
+export const same: Float32Array = model.run({ x, shift: x }, { y: x }).y.data;
+// @ts-expect-error: there is no such output.
+model.run({ x, shift: x }, { z: x });
+const remote = await load({ worker: true, ...(await fetchFiles()), onProgress: ({ loaded, total }) => loaded / total });
+export const later: Float32Array = (await remote.run({ x, shift: x })).y.data;
+// @ts-expect-error: a worker's result is a promise.
+remote.run({ x, shift: x }).y;

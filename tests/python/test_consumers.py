@@ -1,24 +1,16 @@
 """Programs that use Sylvite's output from JavaScript, TypeScript and C, and its library from C++."""
 
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 import sylvite
 from onnx import TensorProto, helper
+from support.site import run
 from support.workloads import REPOSITORY
 
 CONSUMERS = REPOSITORY / "tests" / "consumers"
 AWKWARD_INPUT = 'x"; */ ${boom} `\\ </script> %s ??/ é\n\u2028SYLVITE_NAME\\'
-
-
-def run(*arguments, folder):
-    done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture
@@ -41,21 +33,39 @@ def compile_models(affine, awkward, target, folder):
     sylvite.compile(lambda x: sylvite.ops.assign_add(total, x), np.int32(0), target=target).save(folder / "counter")
 
 
-def test_javascript_and_typescript(affine, awkward, tmp_path):
+@pytest.mark.parametrize(("suite", "count"), [("module", 6), ("loading", 17), ("memory", 4)])
+def test_javascript(affine, awkward, command, suite, count, tmp_path):
     compile_models(affine, awkward, "web", tmp_path)
-    for name in ("module.test.mjs", "types.mts"):
-        shutil.copy(CONSUMERS / name, tmp_path)
-    (tmp_path / "name.txt").write_text(AWKWARD_INPUT)
-    assert "# pass 6" in run("node", "--test", "--test-reporter=tap", "module.test.mjs", folder=tmp_path)
-    run(
-        REPOSITORY / "node_modules/.bin/tsc",
-        "--noEmit",
-        "--strict",
-        "--module",
-        "nodenext",
-        "types.mts",
-        folder=tmp_path,
+    wide = sylvite.nn.Dense(512, 1024)
+    sylvite.compile(wide, np.zeros((1, 512), np.float32), target="web", shapes={"x": ("n", 512)}).save(
+        tmp_path / "wide"
     )
+    command("compile", affine, "-o", "one", "--inline")
+    (tmp_path / "one/index.js").rename(tmp_path / "inline.mjs")
+    (tmp_path / "name.txt").write_text(AWKWARD_INPUT)
+    script = shutil.copy(CONSUMERS / f"{suite}.test.mjs", tmp_path)
+    assert f"# pass {count}\n" in run("node", "--expose-gc", "--test-reporter=tap", script, folder=tmp_path)
+
+
+def test_a_node_without_get_builtin_module(affine, tmp_path):
+    sylvite.compile(affine, target="web").save(tmp_path / "affine")
+    (tmp_path / "old.cjs").write_text("delete process.getBuiltinModule")
+    script = """import { load } from "./affine/index.js";
+        const x = { data: Float32Array.of(1, 2), dims: [1, 2] }, shift = { data: Float32Array.of(1), dims: [] };
+        for (const model of [await load(), await load({ worker: true })])
+            console.log(...(await model.run({ x, shift })).y.data);"""
+    (tmp_path / "main.mjs").write_text(script)
+    assert run("node", "main.mjs", folder=tmp_path, NODE_OPTIONS="--require ./old.cjs") == "3 7\n3 7\n"
+
+
+def test_typescript(affine, awkward, tmp_path):
+    compile_models(affine, awkward, "web", tmp_path)
+    shutil.copy(CONSUMERS / "types.mts", tmp_path)
+    run("tsc", "--noEmit", "--strict", "--module", "nodenext", "types.mts", folder=tmp_path)
+
+
+def test_only_a_web_model_can_be_inline(affine, command):
+    assert "for the web target" in command("compile", affine, "-o", "m", "--inline", "--target", "native", status=1)
 
 
 @pytest.mark.parametrize("language", ["c", "c++"])
@@ -89,7 +99,6 @@ def test_several_models_link_into_one_c_program(affine, awkward, language, tmp_p
 
 
 def test_an_outside_cmake_project(tmp_path):
-    cmake = shutil.which("cmake", path=Path(sys.executable).parent)
-    run(cmake, CONSUMERS / "cmake", f"-DSylvite_DIR={sylvite.cmake_dir()}", folder=tmp_path)
-    run(cmake, "--build", ".", folder=tmp_path)
+    run("cmake", CONSUMERS / "cmake", f"-DSylvite_DIR={sylvite.cmake_dir()}", folder=tmp_path)
+    run("cmake", "--build", ".", folder=tmp_path)
     assert run("./outside", folder=tmp_path) == "evaluated 0 2\ncompiled -0.25 2\n"

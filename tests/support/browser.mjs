@@ -1,4 +1,5 @@
-// Serves a folder on loopback and runs its jobs.json in one page: browser.mjs FOLDER chromium|firefox.
+// Serves a folder on loopback and runs its jobs.json, or opens a page of it, until that posts its results:
+// browser.mjs FOLDER chromium|firefox|webkit [PAGE].
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, open, writeFile } from "node:fs/promises";
@@ -7,13 +8,18 @@ import { extname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
-const [folder, name] = process.argv.slice(2);
+const [folder, name, page = ""] = process.argv.slice(2);
 const roots = {
   support: fileURLToPath(new URL(".", import.meta.url)),
   peer: fileURLToPath(new URL("../../node_modules/onnxruntime-web/dist", import.meta.url)),
   work: folder,
 };
-const types = { ".js": "text/javascript", ".mjs": "text/javascript", ".wasm": "application/wasm" };
+const types = {
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".mjs": "text/javascript",
+  ".wasm": "application/wasm",
+};
 
 const server = createServer(async (request, response) => {
   if (request.method === "POST") return server.emit("results", await text(request), response.end());
@@ -24,7 +30,7 @@ const server = createServer(async (request, response) => {
   const [, root, ...path] = new URL(request.url, "http://localhost").pathname.split("/");
   response.setHeader(
     "Content-Type",
-    root === "" ? "text/html" : (types[extname(request.url)] ?? "application/octet-stream"),
+    root === "" ? "text/html" : (types[extname(path.at(-1) ?? "")] ?? "application/octet-stream"),
   );
   if (request.method === "PUT") return writeFile(join(folder, path[0]), request).then(() => response.end());
   try {
@@ -41,16 +47,19 @@ await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
 const profile = await mkdtemp(join(folder, "profile"));
 const quiet = ["--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-gpu"];
 const [program, ...options] = {
-  chromium: [process.env.CHROMIUM ?? "chromium", "--no-sandbox", ...quiet, `--user-data-dir=${profile}`],
-  firefox: ["firefox-esr", "--no-remote", "--profile", profile],
+  chromium: [process.env.CHROMIUM ?? "chromium", "--headless", "--no-sandbox", ...quiet, `--user-data-dir=${profile}`],
+  firefox: ["firefox-esr", "--headless", "--no-remote", "--profile", profile],
+  // The browser of Debian's webkit2gtk-driver, which cannot do without a display.
+  webkit: ["xvfb-run", "--auto-servernum", "sh", "-c", 'exec /usr/lib/*/webkit2gtk-4.1/MiniBrowser "$0"'],
 }[name];
-const url = `http://127.0.0.1:${server.address().port}/`;
-const browser = spawn(program, ["--headless", ...options, url], { stdio: "ignore", detached: true });
+const url = `http://127.0.0.1:${server.address().port}/${page}`;
+const browser = spawn(program, [...options, url], { stdio: "ignore", detached: true });
 const ended = once(browser, "exit");
 const results = await Promise.race([once(server, "results"), ended.then(() => undefined)]);
 if (!results) throw new Error(`${program} ended early`);
 await writeFile(join(folder, "results.json"), results[0]);
-process.kill(-browser.pid, "SIGKILL");
+// A display removes its lock only if it is asked to end.
+process.kill(-browser.pid, name === "webkit" ? "SIGTERM" : "SIGKILL");
 await ended;
 server.closeAllConnections();
 server.close();

@@ -7,6 +7,12 @@ from pathlib import Path
 import numpy as np
 
 
+def report_of(folder, browser, page=""):
+    """Opens a page, under which the folder is at /work/, and gives what it posts."""
+    subprocess.run(["node", Path(__file__).with_name("browser.mjs"), folder, browser, page], check=True, timeout=600)
+    return json.loads((folder / "results.json").read_text())
+
+
 def run_in_browser(folder, jobs, browser="chromium"):
     """Each job names a compiled "module" under `folder` and has "inputs"; with "onnx" and "seconds" it is a race.
 
@@ -22,8 +28,7 @@ def run_in_browser(folder, jobs, browser="chromium"):
             inputs[name] = {"type": array.dtype.name, "dims": array.shape, "file": file}
         described.append(job | {"inputs": inputs})
     (folder / "jobs.json").write_text(json.dumps(described))
-    subprocess.run(["node", Path(__file__).with_name("browser.mjs"), folder, browser], check=True, timeout=600)
-    results = json.loads((folder / "results.json").read_text())
+    results = report_of(folder, browser)
     assert isinstance(results, list), results["error"]
     for side in (side for result in results for side in result.values()):
         side["outputs"] = {
