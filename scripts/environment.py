@@ -75,6 +75,10 @@ def install_test_tools() -> None:
     run("npm", "ci", "--silent", "--ignore-scripts")
     present = {
         "chromium": bool(os.environ.get("CHROMIUM") or shutil.which("chromium")),
+        "firefox-esr": bool(shutil.which("firefox-esr")),
+        "webkit2gtk-driver": bool(shutil.which("WebKitWebDriver")),
+        "xvfb": bool(shutil.which("xvfb-run")),
+        "xauth": bool(shutil.which("xauth")),
         "googletest": Path("/usr/src/googletest").exists(),
     }
     install_system_packages(present)

@@ -3,14 +3,14 @@
 
 static const sylvite_program* const program = &sylvite_this_program;
 
-static void say(sylvite_instance* instance, const char* text) {
+__attribute__((cold, noinline)) static void say(sylvite_instance* instance, const char* text) {
   while (*text != 0 && instance->message_length + 1 < SYLVITE_MESSAGE_BYTES) {
     instance->message[instance->message_length++] = *text++;
   }
   instance->message[instance->message_length] = 0;
 }
 
-static void say_number(sylvite_instance* instance, int64_t number) {
+__attribute__((cold, noinline)) static void say_number(sylvite_instance* instance, int64_t number) {
   char digits[24];
   char* first = &digits[sizeof digits - 1];
   *first = 0;
@@ -33,12 +33,12 @@ static const struct {
     [SYLVITE_BFLOAT16] = {"bfloat16", 2},
 };
 
-static void say_type(sylvite_instance* instance, int32_t type) {
+__attribute__((cold, noinline)) static void say_type(sylvite_instance* instance, int32_t type) {
   say(instance, type > 0 && type <= SYLVITE_BFLOAT16 && types[type].name ? types[type].name : "of an unknown type");
 }
 
 // Ends a message with the symbols that the inputs have fixed so far.
-static const char* say_symbols(sylvite_instance* instance, int32_t count) {
+__attribute__((cold, noinline)) static const char* say_symbols(sylvite_instance* instance, int32_t count) {
   for (int32_t i = 0; i < count; ++i) {
     say(instance, i == 0 ? ", where " : ", ");
     say(instance, program->symbol_names[i]);
@@ -65,8 +65,8 @@ static bool bind_shape(sylvite_instance* instance, const sylvite_port* needed, c
   return true;
 }
 
-static const char* refuse_input(sylvite_instance* instance, const sylvite_port* needed, const sylvite_tensor* given,
-                                int32_t bound) {
+__attribute__((cold, noinline)) static const char* refuse_input(sylvite_instance* instance, const sylvite_port* needed,
+                                                                const sylvite_tensor* given, int32_t bound) {
   say(instance, needed->title);
   if (given->type != needed->type) {
     say(instance, " is ");

@@ -55,7 +55,8 @@ void drop_bound(const Arguments& arguments, const Manifest& manifest, NamedTenso
 }
 
 void compile(const Arguments& arguments) {
-  const CompileOptions options = arguments.options("web");
+  CompileOptions options = arguments.options("web");
+  options.is_inline = arguments.is_inline;
   sylvite::compile(*read_for(arguments, {}), arguments.output, options);
   const auto size_of = [&](const std::string& name) {
     return size_text(std::filesystem::file_size(arguments.output / name));

@@ -17,6 +17,7 @@ struct Arguments {
   std::vector<std::string> shapes, dims, consts, elements;
   std::vector<Path> package_folders;
   std::string after;
+  bool is_inline = false;
   bool plan = false;
   bool full = false;
   bool is_symbolic = false;

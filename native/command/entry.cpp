@@ -46,6 +46,7 @@ void define(CLI::App& app, Arguments& arguments) {
       ->add_option("-o,--output", arguments.output, "The folder to write")
       ->required()
       ->type_name("DIR");
+  app.get_subcommand("compile")->add_flag("--inline", arguments.is_inline, "Put all of a web model into index.js");
 
   CLI::App* run =
       add_command(app, arguments, "run", "Run a model once", command::run, {"web", "native", "reference"}, "native");

@@ -10,6 +10,7 @@
 #include "engine/passes/specialize.h"
 #include "engine/plan/host.h"
 #include "engine/plan/interleave.h"
+#include "native/compile/web_package.h"
 #include "native/load/manifest.h"
 #include "web/package.h"
 
@@ -81,6 +82,8 @@ Build::Build(const Graph& graph, const CompileOptions& options)
   // engine/runtime/linux.c picks by position in this list.
   const auto isas =
       target_ == "web" ? std::vector<std::string>{"wasm"} : std::vector<std::string>{"avx2", "avx512", "vnni"};
+  is_inline_ = options.is_inline;
+  if (is_inline_) check_inline(target_, weight_offsets(plan_).back());
   const std::string header = write_weights(plan_, work_.path() / weights_file);
   generate("program", plan_, isas, header, options.progress);
   if (target_ == "web" && std::ranges::any_of(plan_.kernels, &Kernel::dot)) {
@@ -117,20 +120,15 @@ void Build::link(const std::string& program, std::vector<std::string> arguments,
 }
 
 void Build::link_web(const Path& staging, const std::string& name) const {
-  web::Modules modules{.weights_bytes = fs::file_size(work_.path() / weights_file), .has_relaxed = has_relaxed_};
   const auto link_module = [&](const std::string& program, const Path& module) {
     link(program,
          {"-target", "wasm32-freestanding", "-O2", "-msimd128", "-mbulk-memory", "-matomics", "-nostdlib",
           "-Wl,--no-entry", "-Wl,-z,stack-size=65536", "-Wl,--import-memory", "-Wl,--max-memory=4294901760"},
          "web.c", module);
-    modules.code_bytes = std::max(modules.code_bytes, fs::file_size(module));
   };
   link_module("program", staging / web::module_file);
   if (has_relaxed_) link_module("relaxed", staging / web::relaxed_file);
-  write_file(staging / "index.js", web::index_js(read_file(toolchain_.share / "loader.js"), plan_, modules));
-  write_file(staging / web::worker_file, read_file(toolchain_.share / web::worker_file));
-  write_file(staging / "index.d.ts", web::index_types(read_file(toolchain_.share / "index.d.ts"), plan_));
-  write_file(staging / "package.json", web::package_json(name));
+  write_web_package(staging, name, plan_, work_.path() / weights_file, is_inline_);
 }
 
 void Build::link_native(const Path& staging, const std::string& name) const {

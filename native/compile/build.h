@@ -14,6 +14,7 @@ struct CompileOptions {
   bool profile = false;        ///< Adds an output with the time of each step.
   Progress progress{};
   std::vector<Path> package_folders{};  ///< Where pip put Halide and zig, if not beside Sylvite.
+  bool is_inline = false;               ///< Whether a web model's index.js holds all its other files.
 };
 
 /// Optimises a copy of the graph and plans it for the target.
@@ -42,6 +43,7 @@ class Build {
   Toolchain toolchain_;
   Plan plan_;
   bool has_relaxed_ = false;
+  bool is_inline_ = false;
   TemporaryFolder work_;
 };
 
