@@ -21,7 +21,8 @@ if(EMSCRIPTEN)
 endif()
 
 # These compile models, which needs an installed Sylvite: run them with its lib folder on LD_LIBRARY_PATH.
-add_executable(native_tests tests/native/conformance_test.cpp)
+file(GLOB conformance_tests CONFIGURE_DEPENDS tests/conformance/*.cpp)
+add_executable(native_tests ${conformance_tests})
 target_link_libraries(native_tests PRIVATE test_support sylvite gtest_main)
 set(tools "${SYLVITE_LIBRARIES}/tools")
 sylvite_fetch_conda("${tools}" benchmark=1.9)

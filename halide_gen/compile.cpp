@@ -52,7 +52,7 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, const Hal
   if (algorithm.isa.is_jitted && algorithm.kernel.family == Family::tile) body = pin_epilogue_loads(body, zero);
   body = hide_negative_indices(ir::simplify(body), zero);
   // Loads in place of prefetches pay only for weights in main memory.
-  if (scheduled.stream && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
+  if (scheduled.stream && algorithm.isa.prefetches && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
     body = fetch_ahead(body, *scheduled.stream, algorithm.isa, zero);
   if (algorithm.isa.name == "relaxed") body = use_relaxed_dot(ir::substitute_in_all_lets(body));
   return algorithm.kernel.splits ? split_into_parts(body, buffer_name(0)) : body;
@@ -86,8 +86,9 @@ void compile_kernel(const Kernel& kernel, const Isa& isa, const std::string& sym
 
   Halide::Module module(symbol, target);
   module.set_any_strict_float(true);
+  const Width widest = kernel.vectors == Vectors::none ? Width::scalar : Width::full;
   module.append(
-      ir::LoweredFunc(symbol, arguments, lower_from(Width::full, kernel, isa, target), Halide::LinkageType::External));
+      ir::LoweredFunc(symbol, arguments, lower_from(widest, kernel, isa, target), Halide::LinkageType::External));
   using Output = Halide::OutputFileType;
   module.compile({{path.ends_with(".stmt") ? Output::stmt
                    : path.ends_with(".s")  ? Output::assembly

@@ -17,17 +17,22 @@ struct Isa {
   bool has_fma;
   /// A browser allocates the registers, in haste. Older V8 issues all of a step's loads before its arithmetic, so each
   /// needs a register of its own.
-  bool is_jitted;
+  bool is_jitted = false;
+  bool prefetches = true;
 };
 
-inline constexpr std::array<Isa, 5> isa_table{{
+inline constexpr std::array<Isa, 9> isa_table{{
     {"wasm", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, false, true},
     {"relaxed", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, false, true},
-    {"avx2", "x86-64-linux-sse41-avx-avx2-fma-f16c", 32, 16, 8, true, false},
-    {"avx512", "x86-64-linux-sse41-avx-avx2-fma-f16c-avx512-avx512_skylake", 64, 32, 14, true, false},
+    {"sse", "x86-64-linux-sse41", 16, 16, 8, false},
+    {"avx2", "x86-64-linux-sse41-avx-avx2-fma-f16c", 32, 16, 8, true},
+    {"avx512", "x86-64-linux-sse41-avx-avx2-fma-f16c-avx512-avx512_skylake", 64, 32, 14, true},
     // Halide has VNNI only as part of this processor's features.
     {"vnni", "x86-64-linux-sse41-avx-avx2-fma-f16c-avx512-avx512_skylake-avx512_cannonlake-avx512_zen4", 64, 32, 14,
      true},
+    {"neon", "arm-64-linux", 16, 32, 8, true},
+    {"dot", "arm-64-linux-arm_dot_prod", 16, 32, 8, true},
+    {"hvx", "hexagon-32-noos-hvx-hvx_v66", 128, 32, 4, false, false, false},
 }};
 
 }  // namespace sylvite::halide_gen

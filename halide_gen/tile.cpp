@@ -10,7 +10,7 @@ namespace {
 using Halide::Func;
 using Halide::TailStrategy;
 using Halide::Var;
-using Order = std::vector<Halide::VarOrRVar>;
+using LoopOrder = std::vector<Halide::VarOrRVar>;
 
 // Weights larger than this do not stay in cache while the rows go by, so the rows go by for each panel instead...
 constexpr double cached_weight_bytes = 128 << 10;
@@ -63,7 +63,7 @@ std::optional<Stream> stream_of(const Kernel& kernel, const Term& reduction, con
 }
 
 /// The loops around a tile, innermost first.
-Order outer_loops(const Kernel& kernel, const Term& reduction, const Tile& tile) {
+LoopOrder outer_loops(const Kernel& kernel, const Term& reduction, const Tile& tile) {
   std::vector<Var> loops = Algorithm::variables(kernel.loops);
   if (const std::optional<size_t> weights = large_shared_factor(kernel, reduction, tile)) {
     std::ranges::stable_partition(loops, [&](const Var& loop) { return !kernel.varies(*weights, loop.name()); });
@@ -72,8 +72,8 @@ Order outer_loops(const Kernel& kernel, const Term& reduction, const Tile& tile)
 }
 
 /// Unrolls a stage over the tile, inside the `summed` loops.
-void fill_registers(Halide::Stage stage, const Names& names, const Tile& tile, const Order& summed) {
-  Order order{names.lane, names.column};
+void fill_registers(Halide::Stage stage, const Names& names, const Tile& tile, const LoopOrder& summed) {
+  LoopOrder order{names.lane, names.column};
   if (tile.rows > 1) order.emplace_back(names.row);
   order.insert(order.end(), summed.begin(), summed.end());
   stage.split(names.column, names.column, names.lane, tile.lanes, TailStrategy::RoundUp)
@@ -99,7 +99,8 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   const Dim& columns = kernel.loop(kernel.vector_loop).extent;
   // A panel cannot shift, so the padding of the last one is computed and not stored.
   const bool has_tail = kernel.panel != 0 && floor_divide(columns, tile.columns()) * tile.columns() != columns;
-  const bool is_strided = stride_of(kernel.store().dim, kernel.vector_loop) != Dim(1);
+  const bool is_scalar_epilogue = kernel.vectors == Vectors::reduction;
+  const bool is_strided = stride_of(kernel.store().dim, kernel.vector_loop) != Dim(1) || is_scalar_epilogue;
   const bool is_staged =
       has_tail || is_strided || cost_from(kernel, position + 1) * tile.rows * tile.vectors > most_unrolled_cost;
 
@@ -125,8 +126,8 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   output.split(names.column, names.column, names.vector, tile.columns(), tail)
       .split(names.vector, names.vector, names.lane, tile.lanes * together);
   if (kernel.panel == 0) result.require(algorithm, columns, tile.columns());
-  Order order{names.lane, names.vector};
-  Order outer = outer_loops(kernel, reduction, tile);
+  LoopOrder order{names.lane, names.vector};
+  LoopOrder outer = outer_loops(kernel, reduction, tile);
   const Halide::LoopLevel level(output, outer[0]);
   if (tile.rows > 1) {
     const Dim& rows = kernel.loop(tile.row_loop).extent;
@@ -141,19 +142,20 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   }
   order.insert(order.end(), outer.begin(), outer.end());
   output.reorder(order);
-  if (tile.lanes > 1) output.vectorize(names.lane);
+  if (tile.lanes > 1 && !is_scalar_epilogue) output.vectorize(names.lane);
   if (!is_staged) output.unroll(names.vector);
 
   compute_in_tile(totals, level, names, tile);
   if (is_staged) compute_in_tile(staged, level, names, tile);
-  Order steps;
+  LoopOrder steps;
   for (int i = kernel.dot ? 1 : 0; i < summed.dimensions(); ++i) steps.emplace_back(summed[i]);
   fill_registers(totals.update(), names, tile, steps);
   if (kernel.dot) {
-    Order inner{summed[0], names.lane, names.column};
+    LoopOrder inner{summed[0], names.lane, names.column};
     if (tile.rows > 1) inner.emplace_back(names.row);
     inner.insert(inner.end(), steps.begin(), steps.end());
-    totals.update().reorder(inner).atomic().vectorize(summed[0]);
+    totals.update().reorder(inner);
+    if (kernel.vectors != Vectors::none) totals.update().atomic().vectorize(summed[0]);
   } else if (kernel.panel == 0 && !algorithm.isa.is_jitted &&
              proves_at_most(reduction.loops.back().extent, most_unrolled_taps) &&
              reduction.loops.back().extent.is_constant()) {

@@ -77,14 +77,28 @@ class Primitive {
   }
 
   void reduce() const {
-    // Totals of floats are kept in float64, so that a long sum is a fair reference for a kernel's partial sums.
+    // Unless they are exact, totals of floats are kept in float64, so that a long sum is a fair reference.
     const Function function = node_.attributes.function;
-    const Element wide = is_float(result_.element()) ? Element::float64 : result_.element();
-    std::vector<Scalar> totals(result_.size(), identity_of(function, wide).value());
+    const Element element = result_.element();
+    const bool is_exact = node_.graph->is_exact;
+    const Element wide = is_float(element) && !is_exact ? Element::float64 : working_type(element);
+    // Each result has a total for each lane, and last one for the rest of its rows.
+    const int64_t lanes = order_of_sum(node_) == Order::in_lanes ? exact_lanes : 0;
+    const int64_t row = lanes > 0 ? operands_[0].shape().back() : 0;
+    std::vector<Scalar> totals(result_.size() * (lanes + 1), identity_of(function, wide).value());
     each_position<2>([&](const auto& at) {
-      totals[at[0]] = accumulate(function, totals[at[0]], convert(operands_[0].at(at[1]), wide));
+      const bool is_in_lane = lanes > 0 && at[1] % row < row / lanes * lanes;
+      Scalar& total = totals[(at[0] * (lanes + 1)) + (is_in_lane ? at[1] % row % lanes : lanes)];
+      total = accumulate(function, total, convert(operands_[0].at(at[1]), wide));
     });
-    fill([&](int64_t i) { return convert(totals[i], result_.element()); });
+    fill([&](int64_t i) {
+      Scalar* const own = &totals[i * (lanes + 1)];
+      for (int64_t half = lanes / 2; half > 0; half /= 2) {
+        for (int64_t lane = 0; lane < half; ++lane) own[lane] = accumulate(function, own[lane], own[lane + half]);
+      }
+      const Scalar total = lanes > 0 ? accumulate(function, own[0], own[lanes]) : own[0];
+      return convert(unsigns_zero(node_) ? total + Scalar::integer(wide, 0) : total, element);
+    });
   }
 
   /// The common cases skip Scalar's dispatch on the element type.

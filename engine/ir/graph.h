@@ -174,6 +174,8 @@ class Graph {
   std::vector<std::string> input_names;
   std::vector<std::string> output_names;
   std::vector<Parameter> parameters;
+  /// Whether every target must give the evaluator's bits. Passes then keep each rounding, and sums keep their order.
+  bool is_exact = false;
   std::string origin;       ///< Given to the nodes that are appended next.
   double given_bytes = 0;   ///< Of the constants that have been appended, but for those from folding.
   double folding_cost = 0;  ///< So far, in bytes written or elements read.

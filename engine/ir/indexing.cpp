@@ -98,6 +98,17 @@ Shape summed_sizes(const Node& node) {
   return sizes;
 }
 
+Order order_of_sum(const Node& node) {
+  const Function function = node.attributes.function;
+  const bool rounds = node.op == Op::contract || function == Function::add || function == Function::multiply;
+  if (!node.graph->is_exact || !is_float(node.types[0].element) || !rounds) return Order::any;
+  const Ints& axes = node.attributes.axes;
+  const Value x = node.operands[0];
+  const bool has_rows =
+      !axes.empty() && axes.back() == x.rank() - 1 && (axes.size() == 1 || std::ssize(axes) == x.rank());
+  return has_rows && !proves_at_most(x.size(-1), exact_lanes - 1) ? Order::in_lanes : Order::sequential;
+}
+
 Index operand_index(const Node& node, size_t operand, const Index& index, const Index& summed) {
   const Attributes& attributes = node.attributes;
   const Shape& source = node.operands[operand].shape();

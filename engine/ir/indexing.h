@@ -36,6 +36,15 @@ Dim address_of(const Index& index, const Shape& strides);
 /// The sizes of the axes that a reduce or a contract sums over.
 Shape summed_sizes(const Node& node);
 
+/// How the roundings of a reduce or a contract are ordered. docs/targets.md defines the last two.
+enum class Order : uint8_t { any, sequential, in_lanes };
+inline constexpr int64_t exact_lanes = 16;
+Order order_of_sum(const Node& node);
+/// Whether it is an exact minimum or maximum of floats. Its zero is +0, so that the order does not matter.
+inline bool unsigns_zero(const Node& node) {
+  return node.graph->is_exact && is_float(node.types[0].element) && order_of_sum(node) == Order::any;
+}
+
 /// The position in an operand of a view, map, reduce or contract. `summed` is the position along `summed_sizes`.
 /// For a gather, the data's indexed axis is left at zero.
 Index operand_index(const Node& node, size_t operand, const Index& index, const Index& summed = {});

@@ -350,6 +350,8 @@ Contraction contraction_of(const Node& node) {
              (is_summed ? entry->second == shape[axis] : stretch(entry->second, shape[axis]));
     }
   }
+  // The order of an exact sum. It puts a convolution's channels innermost, as they are in memory.
+  std::ranges::sort(contraction.summed);
   for (const char letter : contraction.result) {
     fits &= contraction.size_by_letter.contains(letter) && std::ranges::count(contraction.result, letter) == 1;
   }

@@ -29,6 +29,7 @@ std::string format_as(const Type& type);
 /// The sizes as numbers; an error if one is symbolic.
 Ints fixed_sizes(const Shape& shape);
 bool is_fixed(const Shape& shape);
+inline Dim bytes_of(const Type& type) { return product(type.shape) * byte_size(type.element); }
 /// Row-major strides, in elements.
 Shape dense_strides(const Shape& shape);
 

@@ -17,6 +17,9 @@ std::unique_ptr<Graph> import_model(std::string_view bytes, const Specialization
 /// The inputs, without importing the nodes.
 std::vector<DeclaredInput> declared_inputs(std::string_view bytes);
 
+/// A TensorProto, as ONNX's test data stores each input and output.
+Tensor decode_tensor(std::string_view bytes);
+
 /// Whether a file that starts with these bytes stands in for one that Git LFS has not fetched.
 bool is_lfs_pointer(std::string_view start);
 

@@ -317,6 +317,18 @@ ModelProto decode_model(std::string_view bytes, const ReadExternal& read_externa
   return model;
 }
 
+Tensor decode_tensor(std::string_view bytes) {
+  size_t record_count = 0;
+  const ReadExternal no_files;
+  try {
+    const TensorProto proto = Decoder{no_files, record_count}.tensor(bytes);
+    element_of_type(proto.data_type, "it");
+    return proto.tensor;
+  } catch (const protozero::exception&) {
+    fail("this is not an ONNX tensor");
+  }
+}
+
 Element element_of_type(int64_t data_type, std::string_view role) {
   if (const auto element = known_element(data_type)) return *element;
   static const std::map<int64_t, const char*> names{{0, "something other than a tensor"},

@@ -8,12 +8,6 @@ namespace {
 
 using Rules = std::vector<Rule>;
 
-void inline_calls(Graph& graph) {
-  sweep(graph, [&](Node& node, const ValueMap<int>&) {
-    return node.op == Op::call ? std::optional(splice(graph, node.regions[0])) : std::nullopt;
-  });
-}
-
 struct Pass {
   const char* name;
   void (*run)(Graph& graph, const Rules& user_rules);
@@ -29,6 +23,12 @@ constexpr std::array<Pass, 6> passes{{
 }};
 
 }  // namespace
+
+void inline_calls(Graph& graph) {
+  sweep(graph, [&](Node& node, const ValueMap<int>&) {
+    return node.op == Op::call ? std::optional(splice(graph, node.regions[0])) : std::nullopt;
+  });
+}
 
 std::vector<std::string> pass_names() {
   std::vector<std::string> names;

@@ -14,6 +14,7 @@ std::vector<std::string> pass_names();
 /// Applies `rules` while composites still have their names, then inlines the composites and simplifies.
 void optimize(Graph& graph, const std::vector<Rule>& rules = {}, const PassObserver& observer = {});
 
+void inline_calls(Graph& graph);
 void append_in_place(Graph& graph);
 void filter_minimally(Graph& graph);
 void sink_into_branches(Graph& graph);

@@ -91,6 +91,7 @@ struct Copier {
 }  // namespace
 
 BoundInputs declare_inputs(Graph& graph, std::vector<DeclaredInput> inputs, const Specialization& choices) {
+  graph.is_exact |= choices.is_exact;
   BoundInputs bound;
   std::set<std::string> symbols;
   for (const DeclaredInput& input : inputs) symbols.merge(symbols_of(input.shape.value_or(Shape{})));
@@ -120,6 +121,7 @@ BoundInputs declare_inputs(Graph& graph, std::vector<DeclaredInput> inputs, cons
 std::unique_ptr<Graph> specialize(const Graph& graph, const Specialization& choices) {
   auto copy = std::make_unique<Graph>();
   copy->parameters = graph.parameters;
+  copy->is_exact = graph.is_exact;
   std::vector<DeclaredInput> inputs;
   for (const Value input : graph.body.arguments) {
     inputs.push_back({graph.input_names[inputs.size()], input.element(), input.shape()});

@@ -1,4 +1,4 @@
-// Fixes some of a model's inputs and sizes before it is compiled: --shape, --dim and --const.
+// Fixes some of a model's inputs and sizes before it is compiled: --shape, --dim, --const and --exact.
 #pragma once
 
 #include <memory>
@@ -12,6 +12,7 @@ struct Specialization {
   std::map<std::string, int64_t> dims{};  ///< By the name of a size.
   NamedTensors consts{};                  ///< Inputs to remove. The numbers are converted to the input's type.
   NamedTensors at_hand{};                 ///< Inputs that become constants only if the model cannot be read otherwise.
+  bool is_exact = false;                  ///< See `Graph::is_exact`.
 };
 
 /// An input as the model states it. ONNX allows one without a shape.

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/ops/core.h"
+#include "engine/ops/factors.h"
 #include "engine/ops/fold.h"
 #include "engine/ops/shape.h"
 #include "engine/passes/passes.h"
@@ -89,14 +89,6 @@ double typical_tiles(const Shape& shape, int64_t outputs) {
          estimate(ceil_divide(substitute(shape[3], sizes), outputs));
 }
 
-/// `x` with zeros after it, up to `shape`. A tensor that is padded with zeros already is padded further.
-Value extended(Value x, Shape shape) {
-  for (const int64_t axis : {2, 3}) shape[axis] = maximum(shape[axis], x.size(axis));
-  const Scalar zero = Scalar::integer(x.element(), 0);
-  if (!x.is(Op::pad) || x.attributes().tensor != Tensor(zero)) return embed(x, Shape(4, 0), Ints(4, 1), shape, zero);
-  return embed(x.operand(), x.attributes().starts, x.attributes().steps, shape, zero);
-}
-
 Value filtered(Node& node, const Transforms& transforms) {
   Graph& graph = *node.graph;
   const Shape& shape = node.types[0].shape;
@@ -105,8 +97,10 @@ Value filtered(Node& node, const Transforms& transforms) {
   const Dim down = ceil_divide(shape[2], outputs);
   const Dim across = ceil_divide(shape[3], outputs);
   const Value given = node.operands[0].operand();
-  const Value x =
-      extended(given, {given.size(0), given.size(1), down * outputs + taps - 1, across * outputs + taps - 1});
+  Shape covered = given.shape();
+  covered[2] = maximum(covered[2], down * outputs + taps - 1);
+  covered[3] = maximum(covered[3], across * outputs + taps - 1);
+  const Value x = extend(given, covered, Scalar::integer(given.element(), 0));
   const Value data = constant(graph, Tensor::of({side, side}, transforms.data));
   const Value result = constant(graph, Tensor::of({outputs, side}, transforms.result));
   const Value weights = constant(graph, transforms.transform(*constant_of(node.operands[1])));
@@ -122,6 +116,7 @@ Value filtered(Node& node, const Transforms& transforms) {
 }  // namespace
 
 void filter_minimally(Graph& graph) {
+  if (graph.is_exact) return;
   double allowance = 0;
   for_each_node(graph.body, [&](const Node& node) {
     allowance += most_growth * static_cast<double>(node.attributes.tensor.bytes().size());

@@ -11,6 +11,7 @@ using Kind = Term::Kind;
 
 // Shorter rows do not fill a vector.
 constexpr double shortest_row = 4;
+constexpr int64_t fewest_integer_lanes = 8;
 // Packing at run time pays once each element is used this often.
 constexpr double least_reuse = 4;
 // In vector instructions: adding up the lanes of a row's accumulator.
@@ -44,8 +45,10 @@ void order_loops(Draft& draft) {
   Nest nest = draft.nest();
   nest.remove_divisions(kernel.loops);
   for (Term& term : kernel.terms) {
+    if (term.order == Order::in_lanes) continue;
     nest.remove_divisions(term.loops);
-    if (const Term* load = leading_load(draft, term)) sort_by_stride(term.loops, load->dim);
+    const Term* const load = leading_load(draft, term);
+    if (load != nullptr && term.order == Order::any) sort_by_stride(term.loops, load->dim);
     nest.merge(term.loops);
   }
   // A scatter's order decides which of two updates to one place wins.
@@ -54,8 +57,11 @@ void order_loops(Draft& draft) {
   nest.merge(kernel.loops);
 }
 
-/// Whether there is one reduction, and each result has its own.
+bool has_order(const Kernel& kernel, Order order) { return std::ranges::count(kernel.terms, order, &Term::order) > 0; }
+
+/// Whether there is one reduction, and each result has its own total.
 bool can_tile(const Kernel& kernel) {
+  if (has_order(kernel, Order::in_lanes)) return false;
   const std::vector<size_t> reductions = kernel.reductions();
   const auto is_row_loop = [&](const Loop& loop) { return kernel.is_row_loop(loop.name); };
   return reductions.size() == 1 && std::ranges::all_of(kernel.loops, is_row_loop);
@@ -68,7 +74,8 @@ bool suits_columns(const Draft& draft) {
   const Term* const load = leading_load(draft, first);
   if (load == nullptr || can_tile(kernel) || kernel.loops.empty() || !kernel.is_row_loop(kernel.loops[0].name))
     return false;
-  return estimate(first.loops.back().extent) < shortest_row || typical_stride(load->dim, first.loops.back()) > 1;
+  if (has_order(kernel, Order::in_lanes)) return false;
+  return has_order(kernel, Order::sequential) || estimate(first.loops.back().extent) < shortest_row || typical_stride(load->dim, first.loops.back()) > 1;
 }
 
 /// How often each element that a load reads is used.
@@ -161,7 +168,8 @@ void arrange(Draft& draft, const Machine& machine) {
   if (tiles) {
     candidates = kernel.loops;
     const Loops& summed = kernel.terms[reductions[0]].loops;
-    if (!summed.empty()) candidates.insert(candidates.begin(), summed.back());
+    const bool has_lanes = !has_order(kernel, Order::sequential) && !machine.has_integer_vectors_only;
+    if (has_lanes && !summed.empty()) candidates.insert(candidates.begin(), summed.back());
   }
   double least = std::numeric_limits<double>::infinity();
   for (const Loop& loop : candidates) {
@@ -172,6 +180,26 @@ void arrange(Draft& draft, const Machine& machine) {
     kernel.vector_loop = is_own ? loop.name : "";
     if (tiles) kernel.family = is_own ? Family::tile : Family::row;
   }
+}
+
+Vectors integer_vectors(const Kernel& kernel) {
+  const bool is_tile = kernel.family == Family::tile;
+  if ((!is_tile && kernel.family != Family::map) || kernel.vector_loop.empty() ||
+      (kernel.panel == 0 && proves_at_most(kernel.loop(kernel.vector_loop).extent, fewest_integer_lanes - 1)))
+    return Vectors::none;
+  std::vector<bool> fits;
+  for (const Term& term : kernel.terms) {
+    const std::optional<Dim> stride = stride_of(term.dim, kernel.vector_loop);
+    const bool is_packed = kernel.panel != 0 && !stride &&
+                           std::ranges::count(kernel.terms[kernel.reductions()[0]].operands, fits.size()) > 0;
+    const bool is_dense = stride == Dim(0) || stride == Dim(1) || is_packed;
+    const bool is_indexed = term.kind == Kind::load && !term.operands.empty();
+    const bool has_lanes = !is_float(term.element) && byte_size(term.element) <= 4 && term.kind != Kind::size &&
+                           term.function != Function::divide;
+    fits.push_back(is_dense && !is_indexed && has_lanes &&
+                   std::ranges::all_of(term.operands, [&](size_t operand) { return fits[operand]; }));
+  }
+  return fits.back() ? Vectors::all : is_tile && fits[kernel.reductions()[0]] ? Vectors::reduction : Vectors::none;
 }
 
 }  // namespace sylvite

@@ -13,4 +13,7 @@ bool is_regular_constant(const Draft& draft, const Term& load);
 /// The factor of the kernel's product, as a term, that is worth packing to make it dense along the loop.
 std::optional<size_t> factor_to_pack(const Draft& draft, const Loop& loop);
 
+/// What of an arranged kernel a vector unit can do that has only integers of up to 32 bits, and only dense loads.
+Vectors integer_vectors(const Kernel& kernel);
+
 }  // namespace sylvite

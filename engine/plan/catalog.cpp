@@ -153,10 +153,11 @@ void Catalog::launch(Draft draft, Steps& steps) {
     draft.kernel.streams = draft.kernel.panel != 0 && is_large_;
   }
   Kernel& kernel = draft.kernel;
+  if (machine_.has_integer_vectors_only) kernel.vectors = integer_vectors(kernel);
   const Dim count = product(extents_of(kernel.loops));
   Step step{.kind = Step::Kind::kernel, .text = joined(draft.origins)};
   step.work = count * work_for_each(kernel);
-  kernel.splits = can_split(kernel) && !proves_at_most(step.work, least_shared_work);
+  kernel.splits = machine_.has_threads && can_split(kernel) && !proves_at_most(step.work, least_shared_work);
   Abstraction abstraction(step.sizes);
   const auto note_extents = [&](const Loops& loops) {
     for (const Loop& loop : loops) {

@@ -154,10 +154,23 @@ class Drafter {
       term.operands.push_back(element(node.operands[i], operand_index(node, i, index, index_of(term.loops))));
     }
     note_origin(node);
-    if (node.op != Op::contract || product(extents_of(term.loops)) != 1)
-      return cast(draft_.add(std::move(term)), value.element());
-    const size_t left = cast(term.operands[0], term.element);
-    return cast(apply(Function::multiply, left, cast(term.operands[1], term.element)), value.element());
+    draft_.kernel.is_exact = node.graph->is_exact;
+    return cast(node.op == Op::map ? draft_.add(std::move(term)) : total(node, std::move(term)), value.element());
+  }
+
+  size_t total(const Node& node, Term term) {
+    const Element element = term.element;
+    const Function function = term.function;
+    const Order order = term.order = order_of_sum(node);
+    size_t result = 0;
+    if (product(extents_of(term.loops)) != 1) {
+      result = draft_.add(std::move(term));
+    } else {
+      result = cast(term.operands[0], element);
+      if (node.op == Op::contract) result = apply(Function::multiply, result, cast(term.operands[1], element));
+      if (order != Order::any) result = apply(function, result, number(identity_of(function, element).value()));
+    }
+    return unsigns_zero(node) ? apply(Function::add, result, number(Scalar::integer(element, 0))) : result;
   }
 
   const Storage& storage_;

@@ -44,7 +44,7 @@ HostSizes::HostSizes(const Plan& plan)
   for (const auto& [name, stage] : plan.stages) names_[name] = bound(stage);
   count_ += plan.stages.size() + plan.stack_count;
   for (const std::vector<Port>* ports : {&plan.inputs, &plan.outputs}) {
-    for (const Port& port : *ports) limited(product(port.type.shape) * byte_size(port.type.element));
+    for (const Port& port : *ports) limited(bytes_of(port.type));
   }
   for (const Dim& extent : plan.extents) limited(extent);
   lay_out_arenas();

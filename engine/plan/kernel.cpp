@@ -18,8 +18,8 @@ void from_json(const json& in, Scalar& scalar) {
   scalar = reinterpret(Scalar::integer(Element::uint64, in.at(1).get<int64_t>()), in.at(0).get<Element>());
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop, name, extent)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, kind, element, operands, function, buffer, dim, number, loops)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, loops, terms, family, vector_loop, panel, dot, streams, splits, buffer_count,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, kind, element, operands, function, buffer, dim, number, loops, order)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, loops, terms, family, vector_loop, panel, dot, streams, splits, is_exact, vectors, buffer_count,
                                    size_count)
 // NOLINTEND(misc-use-internal-linkage)
 

@@ -24,6 +24,7 @@ struct Term {
   Dim dim = 0;
   Scalar number{};
   Loops loops{};  ///< Outermost first.
+  Order order = Order::any;
 };
 
 /// The schedules.
@@ -35,6 +36,9 @@ enum class Family : uint8_t {
   scatter,  ///< Stores at addresses that come from data, in order.
   scalar,   ///< No loop at all: C in the host program.
 };
+
+/// What of a kernel the target's vector unit can do. The rest is scalar code.
+enum class Vectors : uint8_t { all, reduction, none };
 
 struct Kernel {
   Loops loops;              ///< Outermost first.
@@ -49,6 +53,9 @@ struct Kernel {
   bool streams = false;
   /// Whether threads may share it. It then takes two more arguments: which part to compute, and of how many.
   bool splits = false;
+  /// Whether each product is rounded before it is added.
+  bool is_exact = false;
+  Vectors vectors = Vectors::all;
   size_t buffer_count = 0;  ///< Its arguments are this many pointers, the output first...
   size_t size_count = 0;    ///< ...and this many sizes, which dims name by `size_name`.
 

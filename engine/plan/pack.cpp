@@ -111,9 +111,8 @@ std::optional<Draft> pack_factor(Draft& draft, const Machine& machine,
   Packing packing{used_by(kernel.loops, load.dim), vector, vector.extent, {}};
   if (is_tile && !kernel.varies(other, vector.name)) {
     // A few columns get a narrower panel.
-    const int64_t narrowest = wasm_machine.lanes;
     kernel.panel = machine.panel;
-    while (kernel.panel > narrowest && proves_at_most(vector.extent, kernel.panel / 2)) kernel.panel /= 2;
+    while (kernel.panel > machine.narrowest_panel && proves_at_most(vector.extent, kernel.panel / 2)) kernel.panel /= 2;
     packing.width = kernel.panel;
     kernel.dot = split_for_dot(draft, reduction, *factor, kernel.terms[other], machine);
   }

@@ -9,16 +9,14 @@
 #include "engine/ops/core.h"
 #include "engine/ops/fold.h"
 #include "engine/plan/catalog.h"
+#include "engine/plan/factors.h"
 #include "engine/plan/memory.h"
-#include "engine/rewrite/rule.h"
 
 namespace sylvite {
 namespace {
 
 using Kind = Step::Kind;
 using Placements = std::vector<Placement>;
-
-Dim bytes_of(const Type& type) { return product(type.shape) * byte_size(type.element); }
 
 Step copy_step(const Pointer& to, const Pointer& from, const Type& type) {
   return {Kind::copy, {to, from}, {bytes_of(type)}};
@@ -46,38 +44,28 @@ bool can_fail(const Graph& graph) {
   return found;
 }
 
-/// Stores 8-bit activations as the 16 bits that the dot-product instruction reads.
-Rule widen_activations(const Machine& machine) {
-  const Pattern a;
-  const Pattern b;
-  return {"widen activations", Pattern::node(Op::contract, {a, b}),
-          [=](const Match& m) { return contract(cast(m[a], Element::int16), m[b], m.root.attributes().text); },
-          [=](const Match& m) {
-            const bool fits_byte_dot =
-                machine.has_byte_dot && m[a].element() == Element::uint8 && m[b].element() == Element::int8;
-            return byte_size(m[a].element()) == 1 && !fits_byte_dot && (m[a].is(Op::map) || m[a].is(Op::argument));
-          }};
-}
-
 class Planner {
  public:
   Planner(const Graph& graph, const Machine& machine)
-      : graph_(graph), layouts_(graph), storage_{choose_stored(graph), {}}, catalog_(plan_, machine, graph) {}
+      : graph_(graph), overread_(machine.overread), layouts_(graph), storage_{choose_stored(graph), {}}, catalog_(plan_, machine, graph) {}
 
   Plan plan() && {
     for (const Value input : graph_.body.arguments) {
       const Pointer pointer{Pointer::Space::input, plan_.inputs.size()};
       plan_.inputs.push_back({graph_.input_names[pointer.index], input.type()});
-      storage_.placements[input] = {pointer, dense_strides(input.shape())};
+      storage_.placements[input] = {padded(pointer, input.type()), dense_strides(input.shape())};
+      if (overread_ > 0) plan_.steps.push_back(copy_step(storage_.placements[input].base, pointer, input.type()));
     }
+    Steps commits;
     Placements outputs;
     for (const Value output : graph_.body.results) {
       plan_.outputs.push_back({graph_.output_names[outputs.size()], output.type()});
-      outputs.push_back({{Pointer::Space::output, outputs.size()}, dense_strides(output.shape())});
+      const Pointer pointer{Pointer::Space::output, outputs.size()};
+      outputs.push_back({padded(pointer, output.type()), dense_strides(output.shape())});
+      if (overread_ > 0) commits.push_back(copy_step(pointer, outputs.back().base, output.type()));
       check_bytes(bytes_of(output.type()));
     }
     // A call that can fail works on copies of the parameters, so that it then changes nothing.
-    Steps commits;
     const bool works_on_copies = can_fail(graph_);
     for (const Parameter& parameter : graph_.parameters) {
       const Type type = parameter.initial.type();
@@ -91,11 +79,17 @@ class Planner {
     }
     lower(graph_.body, outputs, plan_.steps);
     plan_.steps.insert(plan_.steps.end(), commits.begin(), commits.end());
+    if (overread_ > 0) plan_.weights.emplace_back(Element::uint8, Ints{overread_});
     assign_slots(plan_);
     return std::move(plan_);
   }
 
  private:
+  /// The caller's own memory may end where the tensor does, so kernels that read past it get a buffer in its place.
+  Pointer padded(const Pointer& callers, const Type& type) {
+    return overread_ > 0 ? catalog_.allocate(bytes_of(type)) : callers;
+  }
+
   Placements row_major_buffers(const std::vector<Type>& types) {
     Placements places;
     for (const Type& type : types) places.push_back({catalog_.allocate(bytes_of(type)), dense_strides(type.shape)});
@@ -332,6 +326,7 @@ class Planner {
   }
 
   const Graph& graph_;
+  int64_t overread_;
   Layouts layouts_;
   Storage storage_;
   Plan plan_;
@@ -343,7 +338,7 @@ class Planner {
 }  // namespace
 
 Plan make_plan(Graph& graph, const Machine& machine) {
-  if (machine.widens) rewrite(graph, {widen_activations(machine)});
+  suit_factors(graph, machine);
   return Planner(graph, machine).plan();
 }
 
@@ -366,6 +361,16 @@ size_t count_steps(const Steps& steps) {
   size_t count = 0;
   for_each_step(steps, [&](const Step&) { ++count; });
   return count;
+}
+
+double vector_share(const Plan& plan) {
+  double all = 0;
+  double vectorized = 0;
+  for_each_step(plan.steps, [&](const Step& step) {
+    all += estimate(step.flops);
+    if (step.flops != 0 && plan.kernels[step.kernel].vectors != Vectors::none) vectorized += estimate(step.flops);
+  });
+  return all > 0 ? vectorized / all : 0;
 }
 
 }  // namespace sylvite

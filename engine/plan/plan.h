@@ -2,26 +2,9 @@
 #pragma once
 
 #include "engine/plan/kernel.h"
+#include "engine/plan/machine.h"
 
 namespace sylvite {
-
-/// What the planner must know of a target. All of a target's instruction sets share one weights file.
-struct Machine {
-  int64_t lanes;      ///< Floats in a vector.
-  int64_t panel;      ///< Columns of packed weights that lie together.
-  int64_t dot_depth;  ///< Neighbouring products that an integer dot-product instruction adds up.
-  bool widens;        ///< Whether that instruction takes 16-bit operands, so that activations are best stored so.
-  bool has_byte_dot = false;  ///< A second instruction, for four products of unsigned by signed bytes.
-};
-
-inline constexpr Machine wasm_machine{.lanes = 4, .panel = 8, .dot_depth = 2, .widens = true};
-inline constexpr Machine relaxed_machine = [] {
-  Machine machine = wasm_machine;
-  machine.has_byte_dot = true;
-  return machine;
-}();
-// A panel's row is one cache line: a vector of AVX-512 or two of AVX2.
-inline constexpr Machine x86_machine{.lanes = 16, .panel = 16, .dot_depth = 4, .widens = false};
 
 /// Less work than this is done before another thread could help.
 inline constexpr int64_t least_shared_work = 400'000;
@@ -95,6 +78,7 @@ struct Plan {
   std::map<std::string, size_t> stages;
   size_t stack_count = 0;
   bool is_profiled = false;  ///< The last output then gets the time of each step.
+  bool is_guarded = false;   ///< For tests: each step then works on copies of its buffers, beside unmapped pages.
   Shape extents;             ///< Loop extents with symbols, which a call must keep within `size_limit`.
 
   /// The stage from which on the dims are known.
@@ -106,6 +90,8 @@ Plan make_plan(Graph& graph, const Machine& machine);
 
 void for_each_step(const Steps& steps, const std::function<void(const Step&)>& visit);
 size_t count_steps(const Steps& steps);
+/// The share of the multiply-adds that the vector unit does, at typical sizes and with each step counted once.
+double vector_share(const Plan& plan);
 /// The steps, one to a line, for people.
 std::string describe(const Plan& plan);
 /// A step in a few words, such as "tile 49x512 over 3x1536".

@@ -14,6 +14,7 @@ namespace {
 constexpr int most_sweeps = 50;
 
 Values apply(const Rule& rule, Node& node, const ValueMap<int>& uses) {
+  if (rule.changes_rounding && node.graph->is_exact) return {};
   try {
     const std::optional<Match> found = match(rule.pattern, node.result(), uses, rule.guard);
     const Value value = found ? rule.target.build(*found) : Value{};

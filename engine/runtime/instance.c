@@ -109,7 +109,7 @@ const char* sylvite_start(sylvite_instance* instance, char* tables, const char* 
   return NULL;
 }
 
-static int64_t bytes_of(const sylvite_tensor* tensor) {
+int64_t sylvite_bytes_of(const sylvite_tensor* tensor) {
   int64_t bytes = types[tensor->type].bytes;
   for (int32_t axis = 0; axis < tensor->rank; ++axis) bytes *= sylvite_max(tensor->dims[axis], 0);
   return bytes;
@@ -145,12 +145,12 @@ const char* sylvite_enter(sylvite_call* call, int32_t stage) {
   if (end < 0) return too_large;
   program->describe(call->sizes, outputs, instance->output_dims);
   for (int32_t i = 0; !instance->allocate && i < program->output_count; ++i) {
-    if (program->output_stages[i] == stage) end += sylvite_align(bytes_of(&outputs[i]));
+    if (program->output_stages[i] == stage) end += sylvite_align(sylvite_bytes_of(&outputs[i]));
   }
   if (!reserve(&call->blocks[stage], end, 0)) return out_of_memory;
   for (int32_t i = 0; i < program->output_count; ++i) {
     if (program->output_stages[i] != stage) continue;
-    const int64_t bytes = bytes_of(&outputs[i]);
+    const int64_t bytes = sylvite_bytes_of(&outputs[i]);
     outputs[i].data = instance->allocate ? instance->allocate(instance->context, i, (size_t)bytes)
                                          : call->blocks[stage].start + (end -= sylvite_align(bytes));
     if (!outputs[i].data) return out_of_memory;

@@ -27,6 +27,8 @@ const char* sylvite_start(sylvite_instance* instance, char* tables, const char* 
 const char* sylvite_run(sylvite_instance* instance, const sylvite_tensor* inputs, sylvite_tensor* outputs,
                         sylvite_allocate allocate, void* context);
 
+int64_t sylvite_bytes_of(const sylvite_tensor* tensor);
+
 // Parameters go by their position. These two give null, or what went wrong.
 const char* sylvite_get_state(sylvite_instance* instance, int32_t index, sylvite_tensor* value);
 const char* sylvite_set_state(sylvite_instance* instance, int32_t index, const sylvite_tensor* value);

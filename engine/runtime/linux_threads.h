@@ -21,7 +21,11 @@ typedef struct sylvite_threads {
 } sylvite_threads;
 
 static bool sylvite_spin(int32_t turns, bool may_yield) {
+#ifdef __aarch64__
+  __asm__ volatile("isb");
+#else
   __builtin_ia32_pause();
+#endif
   if (may_yield && turns > SYLVITE_LONG_SPIN) sched_yield();
   return turns > SYLVITE_LONG_SPIN;
 }

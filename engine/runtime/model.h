@@ -1,4 +1,4 @@
-// The C API of one compiled model. It needs only libmodel.so and weights.bin.
+// The C API of one compiled model. It needs only its library and weights.bin.
 //
 // SYLVITE_SIGNATURE
 #ifndef SYLVITE_NAME_MODEL_H
@@ -20,7 +20,12 @@ enum {
 typedef struct SYLVITE_NAME_model SYLVITE_NAME_model;
 
 // Gives null, or a message that says what went wrong.
+#ifdef __hexagon__
+// The bytes of weights.bin must start at a multiple of 8, or better of 128, and last as long as the instance.
+const char* SYLVITE_NAME_create(const void* weights, size_t weights_bytes, SYLVITE_NAME_model** model);
+#else
 const char* SYLVITE_NAME_create(const char* weights_path, SYLVITE_NAME_model** model);
+#endif
 
 // The most threads that a call may use, which is 1 at first. Results do not depend on it.
 void SYLVITE_NAME_set_threads(SYLVITE_NAME_model* model, int32_t count);

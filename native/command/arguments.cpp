@@ -75,7 +75,7 @@ Progress progress_on_stderr() {
 }  // namespace
 
 Specialization Arguments::choices() const {
-  Specialization result;
+  Specialization result{.is_exact = is_exact};
   using Text = const std::string&;
   for_each_setting(shapes, "--shape input=1x576",
                    [&](Text name, Text value) { result.shapes[name] = shape_from(value); });
@@ -103,7 +103,7 @@ CompileOptions Arguments::options(const std::string& default_target) const {
 }
 
 std::unique_ptr<Model> Arguments::load_folder() const {
-  if (const std::string compiled = read_manifest(model).target; !target.empty() && target != compiled) {
+  if (const std::string compiled = read_manifest(model).target; !target.empty() && (target == "reference" || chosen_target(target).name != compiled)) {
     fail("{} was compiled for {}, not {}", model.string(), compiled, target);
   }
   return load(model, threads);

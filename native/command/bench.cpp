@@ -1,7 +1,6 @@
 // Times a call and, for a model that is compiled here, each step.
 #include <algorithm>
 #include <iostream>
-#include <random>
 
 #include "engine/ir/format.h"
 #include "engine/plan/host.h"
@@ -15,29 +14,10 @@ namespace {
 constexpr double most_profiled_calls = 200;
 constexpr size_t longest_origin = 70;
 
-/// Normal random floats, and ones for the rest. A size that is still symbolic is 1.
-NamedTensors made_up_inputs(const Manifest& manifest, const Specialization& choices) {
-  std::vector<DeclaredInput> declared;
-  for (const Port& input : manifest.inputs) declared.push_back({input.name, input.type.element, input.type.shape});
-  Graph graph;
-  const Values values = declare_inputs(graph, declared, choices).values;
-  std::mt19937 random(1);  // Seeded, so that runs are comparable.
-  std::normal_distribution<double> normal;
-  NamedTensors inputs;
-  for (size_t input = 0; input < values.size(); ++input) {
-    const Value value = values[input];
-    Ints shape;
-    for (const Dim& size : value.shape()) shape.push_back(size.is_constant() ? size.value() : 1);
-    const Tensor& tensor = inputs[declared[input].name] =
-        value.is(Op::constant) ? value.attributes().tensor : Tensor(value.element(), shape);
-    for (int64_t i = 0; !value.is(Op::constant) && i < tensor.size(); ++i) {
-      tensor.set(i, Scalar::real(tensor.element(), is_float(tensor.element()) ? normal(random) : 1));
-    }
-  }
-  return inputs;
-}
-
 void print_call(Model& model, const NamedTensors& inputs, double seconds) {
+  const TargetTraits& target = target_named(model.manifest().target);
+  if (!target.emulated_flags.empty() && !target.is_host())
+    fail("{} runs in an emulator here, whose times say nothing of the real processor", target.name);
   const auto shape = [](const auto& entry) {
     return formatted("{} {}", quote(entry.first), bracketed(entry.second.shape()));
   };
@@ -77,13 +57,13 @@ void bench(const Arguments& arguments) {
   NamedTensors inputs = arguments.inputs.empty() ? NamedTensors{} : read_npz(arguments.inputs);
   if (arguments.is_folder()) {
     const std::unique_ptr<Model> model = arguments.load_folder();
-    if (inputs.empty()) inputs = made_up_inputs(model->manifest(), arguments.choices());
+    if (inputs.empty()) inputs = made_up_inputs(model->manifest(), arguments.choices(), 1);
     print_call(*model, inputs, arguments.seconds);
     return;
   }
   const std::unique_ptr<Graph> graph = read_for(arguments, inputs, !arguments.is_symbolic);
   drop_bound(arguments, manifest_of(*graph), inputs);
-  if (inputs.empty()) inputs = made_up_inputs(manifest_of(*graph), {});
+  if (inputs.empty()) inputs = made_up_inputs(manifest_of(*graph), {}, 1);
   CompileOptions options = arguments.options("web");
   print_call(*load_build(Build(*graph, options), arguments.threads), inputs, arguments.seconds);
   options.profile = true;

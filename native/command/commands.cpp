@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <random>
 
 #include "engine/ir/format.h"
 #include "engine/ir/text.h"
@@ -23,18 +24,53 @@ void print_signature(const Manifest& manifest) {
     std::cout << formatted("output {}: {}\n", quote(output.name), output.type);
 }
 
+void print_vector_share(const Plan& plan) {
+  const auto is_vectorized = [](const Kernel& kernel) { return kernel.vectors != Vectors::none; };
+  const auto has_floats = [](const Kernel& kernel) {
+    return kernel.vectors == Vectors::none && std::ranges::any_of(kernel.terms, [](const Term& term) {
+             return term.kind == Term::Kind::reduce && term.operands.size() == 2 && is_float(term.element);
+           });
+  };
+  std::cout << formatted("{:.1f}% of the multiply-adds are on HVX, which {} of the {} kernels use\n",
+                         100 * vector_share(plan), std::ranges::count_if(plan.kernels, is_vectorized),
+                         plan.kernels.size());
+  if (std::ranges::any_of(plan.kernels, has_floats))
+    std::cout << "products of floats use the scalar unit; `sylvite quantize` moves those with weights to HVX\n";
+}
+
+void refuse_choices(const Arguments& arguments) {
+  if (!arguments.shapes.empty() || !arguments.dims.empty() || !arguments.consts.empty() || arguments.is_exact) {
+    fail("{} is compiled already, so --shape, --dim, --const and --exact cannot change it", arguments.model.string());
+  }
+}
+
+}  // namespace
+
 std::string size_text(uintmax_t bytes) {
   const auto size = static_cast<double>(bytes);
   return size < 1e6 ? formatted("{:.1f} KB", size / 1e3) : formatted("{:.1f} MB", size / 1e6);
 }
 
-void refuse_choices(const Arguments& arguments) {
-  if (!arguments.shapes.empty() || !arguments.dims.empty() || !arguments.consts.empty()) {
-    fail("{} is compiled already, so --shape, --dim and --const cannot change it", arguments.model.string());
+NamedTensors made_up_inputs(const Manifest& manifest, const Specialization& choices, int64_t size) {
+  std::vector<DeclaredInput> declared;
+  for (const Port& input : manifest.inputs) declared.push_back({input.name, input.type.element, input.type.shape});
+  Graph graph;
+  const Values values = declare_inputs(graph, declared, choices).values;
+  std::mt19937 random(1);  // Seeded, so that runs are comparable.
+  std::normal_distribution<double> normal;
+  NamedTensors inputs;
+  for (size_t input = 0; input < values.size(); ++input) {
+    const Value value = values[input];
+    Ints shape;
+    for (const Dim& dim : value.shape()) shape.push_back(dim.is_constant() ? dim.value() : size);
+    const Tensor& tensor = inputs[declared[input].name] =
+        value.is(Op::constant) ? value.attributes().tensor : Tensor(value.element(), shape);
+    for (int64_t i = 0; !value.is(Op::constant) && i < tensor.size(); ++i) {
+      tensor.set(i, Scalar::real(tensor.element(), is_float(tensor.element()) ? normal(random) : 1));
+    }
   }
+  return inputs;
 }
-
-}  // namespace
 
 std::unique_ptr<Graph> read_for(const Arguments& arguments, const NamedTensors& inputs, bool fixes_shapes) {
   Specialization choices = arguments.choices();
@@ -57,13 +93,18 @@ void drop_bound(const Arguments& arguments, const Manifest& manifest, NamedTenso
 void compile(const Arguments& arguments) {
   CompileOptions options = arguments.options("web");
   options.is_inline = arguments.is_inline;
-  sylvite::compile(*read_for(arguments, {}), arguments.output, options);
+  const TargetTraits& target = chosen_target(options.target);
+  const std::unique_ptr<Graph> graph = read_for(arguments, {});
+  check_destination(arguments.output, target.name);
+  const Build build(*graph, options);
+  build.save(arguments.output);
   const auto size_of = [&](const std::string& name) {
     return size_text(std::filesystem::file_size(arguments.output / name));
   };
-  const std::string code = files_of(options.target)[1];
+  const std::string& code = target.files[0];
   std::cout << formatted("wrote {}: {} {}, {} {}\n", arguments.output.string(), code, size_of(code), weights_file,
                          size_of(weights_file));
+  if (target.machine.has_integer_vectors_only) print_vector_share(build.plan());
 }
 
 void run(const Arguments& arguments) {

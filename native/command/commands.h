@@ -17,6 +17,10 @@ struct Arguments {
   std::vector<std::string> shapes, dims, consts, elements;
   std::vector<Path> package_folders;
   std::string after;
+  std::vector<Path> models;          ///< For check, which takes several...
+  std::vector<std::string> targets;  ///< ...and several of these.
+  double tolerance = 0;              ///< Zero unless it was given.
+  bool is_exact = false;
   bool is_inline = false;
   bool plan = false;
   bool full = false;
@@ -37,6 +41,12 @@ void compile(const Arguments& arguments);
 void run(const Arguments& arguments);
 void show(const Arguments& arguments);
 void bench(const Arguments& arguments);
+void check(const Arguments& arguments);
+void quantize(const Arguments& arguments);
+
+/// Seeded normal floats, and ones for the rest. A size that is still symbolic is `size`.
+NamedTensors made_up_inputs(const Manifest& manifest, const Specialization& choices, int64_t size);
+std::string size_text(uintmax_t bytes);
 
 /// Reads the model for these inputs. Those that decide a rank or an axis become constants.
 std::unique_ptr<Graph> read_for(const Arguments& arguments, const NamedTensors& inputs, bool fixes_shapes = true);

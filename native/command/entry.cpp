@@ -13,6 +13,20 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+/// The options that say how a model's file is compiled.
+void add_choices(CLI::App* command, Arguments& arguments) {
+  const auto add_setting = [&](const char* option, Names& settings, const char* example, const char* meaning) {
+    command->add_option(option, settings, meaning)->type_name(example)->allow_extra_args(false);
+  };
+  add_setting("--shape", arguments.shapes, "input=1x576", "Fix an input's shape");
+  add_setting("--dim", arguments.dims, "batch=1", "Fix a named size");
+  add_setting("--const", arguments.consts, "sr=16000", "Replace an input with a constant");
+  add_setting("--type", arguments.elements, "ids=int64", "The element type of a cell's input, if not float32");
+  command->add_flag("--exact", arguments.is_exact, "Give the same bits on every target");
+  // The Python launcher says where pip put Halide and zig.
+  command->add_option("--packages", arguments.package_folders)->envname("SYLVITE_PACKAGES")->delimiter(':')->group("");
+}
+
 CLI::App* add_command(CLI::App& app, Arguments& arguments, const std::string& name, const std::string& purpose,
                       void (*action)(const Arguments&), const Names& targets, const std::string& default_target) {
   CLI::App* command = app.add_subcommand(name, purpose)->callback([&arguments, action] { action(arguments); });
@@ -24,20 +38,14 @@ CLI::App* add_command(CLI::App& app, Arguments& arguments, const std::string& na
       ->type_name("PATH");
   command->add_option("--target", arguments.target, "Default: " + default_target)
       ->transform(CLI::IsMember(targets, CLI::ignore_case));
-  const auto add_setting = [&](const char* option, Names& settings, const char* example, const char* meaning) {
-    command->add_option(option, settings, meaning)->type_name(example)->allow_extra_args(false);
-  };
-  add_setting("--shape", arguments.shapes, "input=1x576", "Fix an input's shape");
-  add_setting("--dim", arguments.dims, "batch=1", "Fix a named size");
-  add_setting("--const", arguments.consts, "sr=16000", "Replace an input with a constant");
-  add_setting("--type", arguments.elements, "ids=int64", "The element type of a cell's input, if not float32");
-  // The Python launcher says where pip put Halide and zig.
-  command->add_option("--packages", arguments.package_folders)->envname("SYLVITE_PACKAGES")->delimiter(':')->group("");
+  add_choices(command, arguments);
   return command;
 }
 
 void define(CLI::App& app, Arguments& arguments) {
-  const Names targets{"web", "native"};
+  const Names targets = target_names();
+  Names runners = targets;
+  runners.emplace_back("reference");
   const char* const inputs = "An .npz file with an array for each input";
   app.set_version_flag("--version", "sylvite " SYLVITE_VERSION);
   app.require_subcommand(1);
@@ -49,7 +57,7 @@ void define(CLI::App& app, Arguments& arguments) {
   app.get_subcommand("compile")->add_flag("--inline", arguments.is_inline, "Put all of a web model into index.js");
 
   CLI::App* run =
-      add_command(app, arguments, "run", "Run a model once", command::run, {"web", "native", "reference"}, "native");
+      add_command(app, arguments, "run", "Run a model once", command::run, runners, "native");
   run->add_option("--inputs", arguments.inputs, inputs)->type_name("FILE");
   run->add_option("--outputs", arguments.output, "The .npz file to write")->type_name("FILE");
 
@@ -67,7 +75,32 @@ void define(CLI::App& app, Arguments& arguments) {
   bench->add_option("--inputs", arguments.inputs, inputs)->type_name("FILE");
   bench->add_flag("--symbolic", arguments.is_symbolic, "Keep sizes symbolic, as compile does, in spite of --inputs");
   bench->add_option("--seconds", arguments.seconds, "How long to time; default 1")->check(CLI::PositiveNumber);
-  for (CLI::App* command : {run, bench}) {
+
+  CLI::App* check = app.add_subcommand("check", "Compare every target with the evaluator, or with ONNX test data");
+  check->callback([&arguments] { command::check(arguments); });
+  check->add_option("model", arguments.models, "Models, or folders of ONNX test data")->required()->type_name("PATH");
+  check->add_option("--target", arguments.targets, "Only this one; may be repeated")
+      ->transform(CLI::IsMember(runners, CLI::ignore_case))
+      ->allow_extra_args(false);
+  check->add_option("--inputs", arguments.inputs, inputs)->type_name("FILE");
+  check->add_option("--tolerance", arguments.tolerance, "As a share of an output's largest value; default 1e-4")
+      ->check(CLI::PositiveNumber);
+  add_choices(check, arguments);
+
+  CLI::App* quantize = app.add_subcommand("quantize", "Turn a model's float products into int8");
+  quantize->callback([&arguments] { command::quantize(arguments); });
+  quantize->add_option("model", arguments.model, "An ONNX file, the text form, or net.py:Net")
+      ->required()
+      ->type_name("PATH");
+  quantize->add_option("--calibrate", arguments.inputs, "An .npz file with samples of each input")
+      ->required()
+      ->type_name("FILE");
+  quantize->add_option("-o,--output", arguments.output, "The file to write, in the text form")
+      ->required()
+      ->type_name("FILE");
+  add_choices(quantize, arguments);
+
+  for (CLI::App* command : {run, bench, check}) {
     command->add_option("--threads", arguments.threads, "The most that a call may use; default 1")
         ->check(CLI::PositiveNumber);
   }

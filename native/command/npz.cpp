@@ -110,9 +110,7 @@ NamedTensors read_npz(const Path& path) {
 }
 
 void write_npz(const Path& path, const NamedTensors& tensors) {
-  const TemporaryFolder staging(std::filesystem::absolute(path).parent_path());
-  const Path staged = staging.path() / "outputs";
-  {
+  replace_file(path, [&](const Path& staged) {
     Archive archive;
     archive.check(mz_zip_writer_init_file(&archive, staged.c_str(), 0), "write", path);
     for (const auto& [name, tensor] : tensors) {
@@ -122,8 +120,7 @@ void write_npz(const Path& path, const NamedTensors& tensors) {
                     "write", path);
     }
     archive.check(mz_zip_writer_finalize_archive(&archive), "write", path);
-  }
-  std::filesystem::rename(staged, path);
+  });
 }
 
 }  // namespace sylvite

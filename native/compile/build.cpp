@@ -19,8 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// wasm32 addresses 4 GiB. Half is left for a call's tensors.
-constexpr int64_t most_web_weights = size_limit;
+// Half of 4 GiB is left for a call's tensors.
+constexpr int64_t most_weights_in_32_bits = size_limit;
 
 /// Ties the file to the code that was compiled with it. Gives the header.
 std::string write_weights(const Plan& plan, const Path& path) {
@@ -47,46 +47,40 @@ std::string model_name(const Path& folder) {
   return is_identifier(name) && !name.starts_with("sylvite") ? name : "model_" + name;
 }
 
-std::string signature_comment(const Plan& plan) {
-  std::string text;
-  for (const auto& [role, ports] :
-       {std::pair("input", &plan.inputs), {"output", &plan.outputs}, {"parameter", &plan.parameters}}) {
-    for (size_t i = 0; i < ports->size(); ++i) {
-      const Port& port = (*ports)[i];
-      text += "// " + c_comment(formatted("{} {}: {} is {}", role, i, quote(port.name), port.type)) + "\n";
-    }
-  }
-  return text;
-}
-
 Plan plan_on(const Machine& machine, const Graph& graph, const CompileOptions& options) {
   verify(graph);
   const std::unique_ptr<Graph> copy = specialize(graph);
-  optimize(*copy, options.rules);
+  options.optimizes ? optimize(*copy, options.rules) : inline_calls(*copy);
   Plan plan = make_plan(*copy, machine);
   if (options.profile) add_profile_output(plan);
+  if (options.edit_plan) options.edit_plan(plan);
   return plan;
 }
 
 }  // namespace
 
 Plan plan_for(const Graph& graph, const CompileOptions& options) {
-  files_of(options.target);
-  return plan_on(options.target == "web" ? wasm_machine : x86_machine, graph, options);
+  return plan_on(chosen_target(options.target).machine, graph, options);
 }
 
 Build::Build(const Graph& graph, const CompileOptions& options)
-    : target_(options.target), toolchain_(options.package_folders), plan_(plan_for(graph, options)) {
-  if (target_ == "web" && weight_offsets(plan_).back() > most_web_weights)
-    fail("the weights are over the web's limit of 2 GiB");
-  // engine/runtime/linux.c picks by position in this list.
-  const auto isas =
-      target_ == "web" ? std::vector<std::string>{"wasm"} : std::vector<std::string>{"avx2", "avx512", "vnni"};
-  is_inline_ = options.is_inline;
-  if (is_inline_) check_inline(target_, weight_offsets(plan_).back());
+    : target_(chosen_target(options.target)),
+      toolchain_(options.package_folders),
+      plan_(plan_for(graph, options)),
+      is_inline_(options.is_inline) {
+  const bool is_web = target_.name == "web";
+  if ((is_web || target_.name == "hexagon") && weight_offsets(plan_).back() > most_weights_in_32_bits)
+    fail("the weights are over the limit of 2 GiB for {}", target_.name);
+  if (is_inline_) check_inline(target_.name, weight_offsets(plan_).back());
+  // Few servers lack AVX2, so SSE is worth its compile time only where every machine must agree.
+  if (target_.isas[0] == "sse" && !graph.is_exact) first_isa_ = 1;
+  const auto all = target_.isas.begin();
+  if (const auto only = std::ranges::find(target_.isas, options.only_isa); only != target_.isas.end())
+    first_isa_ = last_isa_ = only - all;
+  const std::vector<std::string> isas(all + first_isa_, all + last_isa_ + 1);
   const std::string header = write_weights(plan_, work_.path() / weights_file);
   generate("program", plan_, isas, header, options.progress);
-  if (target_ == "web" && std::ranges::any_of(plan_.kernels, &Kernel::dot)) {
+  if (is_web && options.only_isa != "wasm" && std::ranges::any_of(plan_.kernels, &Kernel::dot)) {
     Plan relaxed = plan_on(relaxed_machine, graph, options);
     // A profile's steps must be those of `plan_`.
     has_relaxed_ =
@@ -101,7 +95,7 @@ void Build::generate(const std::string& program, const Plan& plan, const std::ve
   const auto symbols = compile_kernels(plan.kernels, isas, toolchain_, work_.path(), progress);
   write_file(work_.path() / (program + ".c"), host_program(plan, symbols, header));
   // Linking in the plan's order keeps the output's bytes the same from machine to machine.
-  std::string objects = program + ".c\n";
+  std::string objects;
   std::set<std::string> listed;
   for (const std::vector<std::string>& versions : symbols) {
     for (const std::string& symbol : versions) objects += listed.insert(symbol).second ? symbol + ".o\n" : "";
@@ -109,55 +103,15 @@ void Build::generate(const std::string& program, const Plan& plan, const std::ve
   write_file(work_.path() / (program + ".objects"), objects);
 }
 
-void Build::link(const std::string& program, std::vector<std::string> arguments, const std::string& platform,
-                 const Path& output) const {
-  arguments.insert(arguments.end(), {"-fwrapv", "-fno-builtin", "-fno-strict-aliasing", "-ffp-contract=off",
-                                     "-fno-math-errno", "-g0", "-s", "-I", toolchain_.share, "@" + program + ".objects",
-                                     toolchain_.share / "instance.c", toolchain_.share / platform, "-o", output});
-  toolchain_.cc(arguments, work_.path());
-  fs::permissions(output, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
-                  fs::perm_options::remove);
-}
-
-void Build::link_web(const Path& staging, const std::string& name) const {
-  const auto link_module = [&](const std::string& program, const Path& module) {
-    link(program,
-         {"-target", "wasm32-freestanding", "-O2", "-msimd128", "-mbulk-memory", "-matomics", "-nostdlib",
-          "-Wl,--no-entry", "-Wl,-z,stack-size=65536", "-Wl,--import-memory", "-Wl,--max-memory=4294901760"},
-         "web.c", module);
-  };
-  link_module("program", staging / web::module_file);
-  if (has_relaxed_) link_module("relaxed", staging / web::relaxed_file);
-  write_web_package(staging, name, plan_, work_.path() / weights_file, is_inline_);
-}
-
-void Build::link_native(const Path& staging, const std::string& name) const {
-  write_file(work_.path() / "exports",
-             formatted("{{ global: {0}_create; {0}_run; {0}_run_into; {0}_destroy; {0}_set_threads; "
-                       "{0}_set_cancelled; {0}_get_state; {0}_set_state; {0}_reset_state; local: *; }};\n",
-                       name));
-  link("program",
-       {"-target", "x86_64-linux-gnu.2.28", "-mcpu=x86_64_v2", "-O2", "-shared", "-fPIC", "-DSYLVITE_NAME=" + name,
-        "-Wl,--version-script=exports", "-Wl,-z,defs"},
-       "linux.c", staging / library_file);
-  write_file(staging / "model.h", replaced(read_file(toolchain_.share / "model.h"),
-                                           {{"#include \"tensor.h\"\n", read_file(toolchain_.share / "tensor.h")},
-                                            {"// SYLVITE_SIGNATURE\n", signature_comment(plan_)},
-                                            {"SYLVITE_NAME", name},
-                                            {"SYLVITE_PARAMETER_COUNT", std::to_string(plan_.parameters.size())},
-                                            {"SYLVITE_INPUT_COUNT", std::to_string(plan_.inputs.size())},
-                                            {"SYLVITE_OUTPUT_COUNT", std::to_string(plan_.outputs.size())}}));
-}
-
 void Build::save(const Path& folder) const {
   const std::string name = model_name(folder);
-  std::vector<std::string> extras = extra_files_of(target_);
+  std::vector<std::string> extras = extra_files_of(target_.name);
   if (!has_relaxed_) std::erase(extras, web::relaxed_file);
-  replace_folder(folder, target_, [&](const Path& staging) {
-    target_ == "web" ? link_web(staging, name) : link_native(staging, name);
+  replace_folder(folder, target_.name, [&](const Path& staging) {
+    target_.name == "web" ? link_web(staging, name) : link_library(staging, name);
     fs::copy_file(work_.path() / weights_file, staging / weights_file);
     write_file(staging / manifest_file,
-               to_text({target_, name, plan_.inputs, plan_.outputs, plan_.parameters, extras}));
+               to_text({target_.name, name, plan_.inputs, plan_.outputs, plan_.parameters, extras}));
   });
 }
 
@@ -169,7 +123,7 @@ std::unique_ptr<Model> load_build(const Build& build, int threads) {
 }
 
 void compile(const Graph& graph, const Path& folder, const CompileOptions& options) {
-  check_destination(folder, options.target);
+  check_destination(folder, chosen_target(options.target).name);
   Build(graph, options).save(folder);
 }
 

@@ -9,12 +9,17 @@
 namespace sylvite {
 
 struct CompileOptions {
-  std::string target = "web";  ///< Or "native".
+  std::string target = "web";  ///< Or "native", "aarch64" or "hexagon".
   std::vector<Rule> rules{};   ///< Applied before composites are inlined.
   bool profile = false;        ///< Adds an output with the time of each step.
   Progress progress{};
   std::vector<Path> package_folders{};  ///< Where pip put Halide and zig, if not beside Sylvite.
   bool is_inline = false;               ///< Whether a web model's index.js holds all its other files.
+
+  // For tests of the compiler.
+  bool optimizes = true;  ///< Without it, composites are inlined and no other pass runs.
+  std::string only_isa{};
+  std::function<void(Plan&)> edit_plan{};
 };
 
 /// Optimises a copy of the graph and plans it for the target.
@@ -31,15 +36,17 @@ class Build {
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
  private:
-  void link_web(const Path& staging, const std::string& name) const;
-  void link_native(const Path& staging, const std::string& name) const;
   /// Compiles a plan's kernels and writes its host program, under the name `program`.
   void generate(const std::string& program, const Plan& plan, const std::vector<std::string>& isas,
                 const std::string& header, const Progress& progress) const;
-  void link(const std::string& program, std::vector<std::string> arguments, const std::string& platform,
-            const Path& output) const;
+  void link_web(const Path& staging, const std::string& name) const;
+  void link_library(const Path& staging, const std::string& name) const;
+  void link(const std::vector<std::string>& arguments, const Path& output) const;
+  void cc(const std::vector<std::string>& arguments) const;
 
-  std::string target_;
+  const TargetTraits& target_;
+  ptrdiff_t first_isa_ = 0;  ///< Among the target's.
+  ptrdiff_t last_isa_ = std::ssize(target_.isas) - 1;
   Toolchain toolchain_;
   Plan plan_;
   bool has_relaxed_ = false;

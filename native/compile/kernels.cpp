@@ -24,7 +24,8 @@ std::vector<std::vector<std::string>> compile_kernels(const std::vector<Kernel>&
     const std::string text = serialize(kernel);
     std::vector<std::string>& versions = symbols.emplace_back();
     for (std::string isa : kernel.family == Family::scalar ? std::vector<std::string>{} : isas) {
-      // These two add nothing but integer dot products.
+      // These add nothing but integer dot products.
+      if (isa == "dot" && !kernel.dot) isa = "neon";
       if (isa == "vnni" && !kernel.dot) isa = "avx512";
       if (isa == "relaxed" && !kernel.dot) isa = "wasm";
       const std::string symbol = "kernel_" + fingerprint({compiler, isa, text});

@@ -95,9 +95,10 @@ Manifest manifest_of(const Graph& graph) {
 }
 
 std::vector<std::string> files_of(const std::string& target) {
-  if (target == "web") return {weights_file, web::module_file, "index.js", "index.d.ts", "package.json", manifest_file};
-  if (target == "native") return {weights_file, library_file, "model.h", manifest_file};
-  fail("there is no target {}; choose web or native", quote(target));
+  std::vector<std::string> files = target_named(target).files;
+  files.insert(files.begin(), weights_file);
+  files.emplace_back(manifest_file);
+  return files;
 }
 
 std::vector<std::string> extra_files_of(const std::string& target) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/plan/plan.h"
+#include "native/load/target.h"
 #include "native/system/files.h"
 
 namespace sylvite {
@@ -9,7 +10,6 @@ namespace sylvite {
 inline constexpr int folder_format_version = 1;
 inline constexpr const char* manifest_file = "model.json";
 inline constexpr const char* weights_file = "weights.bin";
-inline constexpr const char* library_file = "libmodel.so";
 
 struct Manifest {
   std::string target;

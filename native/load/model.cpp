@@ -6,6 +6,7 @@
 #include "engine/eval/evaluate.h"
 #include "engine/ir/format.h"
 #include "engine/passes/specialize.h"
+#include "native/system/peer.h"
 
 namespace sylvite {
 namespace {
@@ -103,13 +104,19 @@ double Model::time_calls(const std::vector<Tensor>& inputs, double seconds) {
 
 std::unique_ptr<Model> load(const Path& folder, int threads) {
   Manifest manifest = read_manifest(folder);
+  const TargetTraits& target = target_named(manifest.target);
   for (const std::string& name : files_of(manifest)) {
-    const bool is_for_people = name == "model.h" || name == "index.d.ts";
-    if (!is_for_people && !std::filesystem::exists(folder / name)) fail("{} is missing", (folder / name).string());
+    const bool is_needed = name != header_file && name != "index.d.ts" && (name != emulated_file || !target.is_host());
+    if (is_needed && !std::filesystem::exists(folder / name)) fail("{} is missing", (folder / name).string());
   }
-  const auto load_target = manifest.target == "web" ? load_in_node : load_library;
+  const Path whole = std::filesystem::absolute(folder);
   try {
-    return load_target(std::filesystem::absolute(folder), std::move(manifest), threads);
+    if (target.name == "web") return load_in_node(whole, std::move(manifest), threads);
+    if (target.is_host()) return load_library(whole, std::move(manifest), threads);
+    if (target.emulated_flags.empty()) fail("it is for x86-64; compile the model again on this machine");
+    return load_in_emulator(whole, std::move(manifest));
+  } catch (const Unavailable&) {
+    throw;
   } catch (const Error& error) {
     fail("cannot load {}: {}", folder.string(), error.what());
   }

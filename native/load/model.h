@@ -45,12 +45,14 @@ class Model {
   std::mutex mutex_;
 };
 
-/// A native model runs in this process, and a web model in Node. A call uses at most `threads`.
+/// A model for this processor runs in this process, a web model in Node, and others in qemu-user, on one thread.
+/// A call uses at most `threads`.
 std::unique_ptr<Model> load(const Path& folder, int threads = 1);
 std::unique_ptr<Model> load_reference(const Graph& graph);
 
 std::unique_ptr<Model> load_library(const Path& folder, Manifest manifest, int threads);
 std::unique_ptr<Model> load_in_node(const Path& folder, Manifest manifest, int threads);
+std::unique_ptr<Model> load_in_emulator(const Path& folder, Manifest manifest);
 
 /// Copies a compiled folder, as carefully as a compile writes one.
 void copy_folder(const Path& from, const Path& to);

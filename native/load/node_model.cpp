@@ -1,9 +1,9 @@
 // A web model, in a Node process that runs web/runner.mjs.
 #include <nlohmann/json.hpp>
-#include <reproc++/reproc.hpp>
 
 #include "engine/ir/format.h"
 #include "native/load/model.h"
+#include "native/system/peer.h"
 
 namespace sylvite {
 namespace {
@@ -18,14 +18,10 @@ std::string array_class(Element element) {
 
 class NodeModel : public Model {
  public:
-  NodeModel(const Path& folder, Manifest described, int threads) : Model(std::move(described)) {
-    reproc::options options;
-    options.stop.first = {reproc::stop::kill, reproc::infinite};
-    const std::vector<std::string> arguments{"node", installation() / "share" / "runner.mjs", folder,
-                                             std::to_string(threads)};
-    if (const std::error_code error = node_.start(arguments, options)) {
-      fail("a web model runs in Node, and `node` did not start ({}); install Node 18 or later", error.message());
-    }
+  NodeModel(const Path& folder, Manifest described, int threads)
+      : Model(std::move(described)),
+        node_({"node", installation() / "share" / "runner.mjs", folder, std::to_string(threads)},
+              "install Node 18 or later") {
     receive_message();
   }
 
@@ -48,31 +44,9 @@ class NodeModel : public Model {
   void reset_parameters() override { exchange("resetState"); }
 
  private:
-  template <typename Byte, typename Move>
-  static void move_all(std::span<Byte> bytes, Move move) {
-    while (!bytes.empty()) {
-      const auto [count, error] = move(bytes);
-      if (error == std::errc::interrupted) continue;
-      if (error) fail("Node stopped unexpectedly: {}", error.message());
-      bytes = bytes.subspan(count);
-    }
-  }
-
-  void send(std::span<const std::byte> bytes) {
-    move_all(bytes, [&](auto rest) { return node_.write(reinterpret_cast<const uint8_t*>(rest.data()), rest.size()); });
-  }
-
-  void receive(std::span<std::byte> bytes) {
-    move_all(bytes, [&](auto rest) {
-      return node_.read(reproc::stream::out, reinterpret_cast<uint8_t*>(rest.data()), rest.size());
-    });
-  }
-
   json receive_message() {
-    uint32_t length = 0;
-    receive(std::as_writable_bytes(std::span(&length, 1)));
-    std::string text(length, '\0');
-    receive(std::as_writable_bytes(std::span(text)));
+    std::string text(node_.receive_number<uint32_t>(), '\0');
+    node_.receive(std::as_writable_bytes(std::span(text)));
     json message = json::parse(text);
     if (message.contains("error")) throw Error(message["error"].get<std::string>());
     return message;
@@ -89,22 +63,21 @@ class NodeModel : public Model {
                          {"bytes", input.bytes().size()}});
     }
     const std::string request = json{{"action", action}, {"tensors", headers}, {"seconds", seconds}}.dump();
-    const auto length = static_cast<uint32_t>(request.size());
-    send(std::as_bytes(std::span(&length, 1)));
-    send(std::as_bytes(std::span(request)));
-    for (const Tensor& input : inputs) send(input.bytes());
+    node_.send_number(static_cast<uint32_t>(request.size()));
+    node_.send(std::as_bytes(std::span(request)));
+    for (const Tensor& input : inputs) node_.send(input.bytes());
 
     const json reply = receive_message();
     NamedTensors named;
     for (const json& header : reply.at("tensors")) {
       const Tensor& tensor =
           named[header.at("name")] = {element_named(header.at("type").get<std::string>()).value(), header.at("dims")};
-      receive(tensor.bytes());
+      node_.receive(tensor.bytes());
     }
     return named;
   }
 
-  reproc::process node_;
+  Peer node_;
 };
 
 }  // namespace

@@ -74,6 +74,7 @@ void bind_builder(nb::module_& module) {
       .def("iota", iota)
       .def("read", read)
       .def("call", call_graph)
+      .def_rw("is_exact", &Graph::is_exact)
       .def("region", &Graph::region)
       .def("within", &Graph::within)
       .def("branch",

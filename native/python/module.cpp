@@ -56,9 +56,9 @@ nb::list describe_ports(const std::vector<Port>& ports) {
 
 std::unique_ptr<Graph> read_graph(const Path& path, const std::map<std::string, Shape>& shapes,
                                   const std::map<std::string, int64_t>& dims, const nb::dict& consts,
-                                  const nb::dict& at_hand) {
+                                  const nb::dict& at_hand, bool is_exact) {
   std::vector<nb::object> held;
-  const Specialization choices{shapes, dims, borrow_all("input", consts, held), borrow_all("input", at_hand, held)};
+  const Specialization choices{shapes, dims, borrow_all("input", consts, held), borrow_all("input", at_hand, held), is_exact};
   const nb::gil_scoped_release unlocked;
   return read_model(path, choices);
 }
@@ -93,7 +93,7 @@ int run_command(std::vector<std::string> words, const nb::callable& trace) {
                             shapes[nb::cast(name)] = describe_shape(shape);
                           try {
                             const nb::object graph = trace(model.string(), shapes, types, choices.consts);
-                            return specialize(nb::cast<const Graph&>(graph), {.dims = choices.dims});
+                            return specialize(nb::cast<const Graph&>(graph), {.dims = choices.dims, .is_exact = choices.is_exact});
                           } catch (const nb::python_error& error) {
                             throw Error(nb::cast<std::string>(nb::str(error.value())));
                           }
@@ -123,7 +123,7 @@ NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
       .def("target", [](const Model& model) { return model.manifest().target; })
       .def("inputs", [](const Model& model) { return describe_ports(model.manifest().inputs); })
       .def("outputs", [](const Model& model) { return describe_ports(model.manifest().outputs); });
-  module.def("read", read_graph, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("at_hand") = nb::dict())
+  module.def("read", read_graph, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("at_hand") = nb::dict(), nb::arg("exact") = false)
       .def("declared_inputs", declared_inputs)
       .def("build", build_graph, Unlocked())
       .def("load", load, Unlocked())

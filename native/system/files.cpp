@@ -58,4 +58,10 @@ Path installation() {
   return folder;
 }
 
+void replace_file(const Path& path, const std::function<void(const Path& staged)>& write) {
+  const TemporaryFolder staging(std::filesystem::absolute(path).parent_path());
+  write(staging.path() / "new");
+  std::filesystem::rename(staging.path() / "new", path);
+}
+
 }  // namespace sylvite

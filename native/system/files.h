@@ -13,6 +13,8 @@ using Path = std::filesystem::path;
 std::string read_file(const Path& path);
 void write_file(const Path& path, const std::function<void(std::ostream&)>& write);
 void write_file(const Path& path, std::string_view bytes);
+/// Lets `write` make a new file, and only then moves it into place. So an earlier file stays whole if that fails.
+void replace_file(const Path& path, const std::function<void(const Path& staged)>& write);
 
 /// A new, empty folder that is removed with all that is in it.
 class TemporaryFolder {

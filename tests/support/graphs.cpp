@@ -1,7 +1,6 @@
 #include "tests/support/graphs.h"
 
-#include <cmath>
-
+#include "engine/eval/compare.h"
 #include "engine/ir/format.h"
 
 namespace sylvite::testing {
@@ -34,22 +33,8 @@ NamedTensors random_inputs(const Graph& graph, unsigned seed, const Bindings& si
 ::testing::AssertionResult agree(const NamedTensors& results, const NamedTensors& expected, double tolerance) {
   if (results.size() != expected.size()) return ::testing::AssertionFailure() << "the outputs differ in number";
   for (const auto& [name, wanted] : expected) {
-    const Tensor& given = results.at(name);
-    if (given.type() != wanted.type()) {
-      return ::testing::AssertionFailure() << formatted("{} is {}, not {}", name, given.type(), wanted.type());
-    }
-    double largest = 1;
-    for (int64_t i = 0; i < wanted.size(); ++i) {
-      if (std::isfinite(wanted.at(i).as_real())) largest = std::max(largest, std::abs(wanted.at(i).as_real()));
-    }
-    for (int64_t i = 0; i < wanted.size(); ++i) {
-      const double a = given.at(i).as_real();
-      const double b = wanted.at(i).as_real();
-      const bool is_close = tolerance > 0 && is_float(wanted.element()) && std::abs(a - b) <= tolerance * largest;
-      if (is_close || given.at(i).bits() == wanted.at(i).bits() || (std::isnan(a) && std::isnan(b))) continue;
-      return ::testing::AssertionFailure()
-             << formatted("element {} of {} is {}, not {}", i, name, given.at(i), wanted.at(i));
-    }
+    const Difference found = difference(results.at(name), wanted, 1);
+    if (found.error > tolerance) return ::testing::AssertionFailure() << formatted("in {}, {}", name, found.text);
   }
   return ::testing::AssertionSuccess();
 }

@@ -20,9 +20,11 @@ def compile(
     shapes: Shapes | None = None,
     dims: Mapping[str, int] | None = None,
     consts: Mapping[str, ArrayLike] | None = None,
+    exact: bool = False,
 ) -> Model:
-    """Compiles an ONNX file, the text form, or a cell with example inputs, for "native", "web" or "reference".
+    """Compiles an ONNX file, the text form, or a cell with example inputs.
 
+    The target is "native", "web", "aarch64", "hexagon" or "reference". With `exact`, they all give the same bits.
     `shapes` gives inputs their shapes, in which a string is a symbolic size. `dims` fixes named sizes, and `consts`
     replaces inputs with constants.
     """
@@ -33,7 +35,10 @@ def compile(
     if not all(hasattr(size, "__index__") for size in dims.values()):
         raise _core.Error(f"dims holds integers, unlike {dims!r}")
     if callable(model) and not isinstance(model, type):
-        return build_model(graph_of_cell(model, example_inputs, {}, shapes, consts).copy(dims), target)
+        graph = graph_of_cell(model, example_inputs, {}, shapes, consts).copy(dims)
+        graph.is_exact = bool(exact)
+        return build_model(graph, target)
     if not isinstance(model, str | os.PathLike) or example_inputs:
         raise _core.Error("compile takes a path, or an instance of a cell with example inputs")
-    return build_model(with_passes(_core.read(Path(model), shapes, dims, consts), Path(model).stem), target)
+    graph = _core.read(Path(model), shapes, dims, consts, exact=bool(exact))
+    return build_model(with_passes(graph, Path(model).stem), target)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from sylvite import _core
+from sylvite import _core, context
 from sylvite._guards import Guards
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ class Trace:
 
     def __init__(self, *, eager: bool = False, exporting: bool = False) -> None:
         self.graph = _core.Graph()
+        self.graph.is_exact = bool(context._settings.exact)
         self.eager = eager
         self.exporting = exporting
         self.guards = Guards()

@@ -16,6 +16,7 @@ class _Settings:
 
     mode: int = GRAPH_MODE
     device_target: str = "native"
+    exact: bool = False
     save_graphs: bool = False
     save_graphs_path: str | os.PathLike[str] = "graphs"
 
@@ -23,7 +24,7 @@ class _Settings:
 _settings = _Settings()
 _known = {astuple(_settings): _settings}
 _NAMES = [field.name for field in fields(_Settings)]
-_TARGETS = {"native": "native", "cpu": "native", "web": "web", "reference": "reference"}
+_TARGETS = {name: name for name in ("native", "web", "aarch64", "hexagon", "reference")} | {"cpu": "native"}
 
 
 def _check_name(name: str) -> None:
@@ -32,13 +33,13 @@ def _check_name(name: str) -> None:
 
 
 def set_context(**settings: Any) -> None:
-    """Sets `mode`, `device_target` ("native", "web" or "reference"), `save_graphs` or `save_graphs_path`."""
+    """Sets `mode`, `device_target`, `exact`, `save_graphs` or `save_graphs_path`."""
     global _settings
     for name in settings:
         _check_name(name)
     target = str(settings.get("device_target", _settings.device_target))
     if target.lower() not in _TARGETS:
-        raise Error(f"there is no device_target {target!r}; choose native, web or reference")
+        raise Error(f"there is no device_target {target!r}; choose native, web, aarch64, hexagon or reference")
     if settings.get("mode", GRAPH_MODE) not in (GRAPH_MODE, PYNATIVE_MODE):
         raise Error("mode is context.GRAPH_MODE or context.PYNATIVE_MODE")
     changed = replace(replace(_settings, **settings), device_target=_TARGETS[target.lower()])

@@ -5,6 +5,7 @@
 
 #include "engine/ir/elementary.h"
 #include "engine/ops/normalization.h"
+#include "tests/conformance/settings.h"
 #include "tests/support/programs.h"
 
 namespace sylvite {
@@ -14,15 +15,15 @@ using namespace testing;
 
 class Target : public ::testing::TestWithParam<std::string> {
  protected:
-  /// Natively, one model for each instruction set up to the processor's best. The last is the one before it again,
-  /// with two threads.
+  /// One model for each instruction set up to the processor's best. The last is the one before it again, with two
+  /// threads.
   static std::vector<std::unique_ptr<Model>> compiled(const Graph& graph) {
     const TemporaryFolder folder;
     compile(graph, folder.path() / "model", {.target = GetParam()});
     std::vector<std::unique_ptr<Model>> models;
-    for (const char* isa : {"avx2", "avx512", "vnni"}) {
-      setenv("SYLVITE_MAX_ISA", isa, 1);
-      if (models.empty() || GetParam() == "native") models.push_back(load(folder.path() / "model"));
+    for (const std::string& isa : chosen_target(GetParam()).isas) {
+      setenv("SYLVITE_MAX_ISA", isa.c_str(), 1);
+      if (isa != "sse" || graph.is_exact) models.push_back(load(folder.path() / "model"));
     }
     models.push_back(load(folder.path() / "model", 2));
     return models;
@@ -42,12 +43,7 @@ class Target : public ::testing::TestWithParam<std::string> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Each, Target, ::testing::Values("web", "native"), [](const auto& test) { return test.param; });
-
-unsigned setting(const char* name, unsigned absent) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? std::stoul(value) : absent;
-}
+INSTANTIATE_TEST_SUITE_P(Each, Target, ::testing::ValuesIn(target_names()), [](const auto& test) { return test.param; });
 
 TEST_P(Target, RandomGraphs) {
   const unsigned first = setting("SYLVITE_FIRST_SEED", 0);

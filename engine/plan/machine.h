@@ -1,0 +1,38 @@
+// What the planner must know of a target. All of a target's instruction sets share one weights file.
+#pragma once
+
+#include <cstdint>
+
+namespace sylvite {
+
+struct Machine {
+  int64_t lanes;  ///< Numbers of 32 bits in a vector.
+  int64_t panel;  ///< Columns of packed weights that lie together.
+  int64_t narrowest_panel = 4;
+  int64_t dot_depth = 4;  ///< Neighbouring products that an integer dot-product instruction adds up.
+  bool widens = false;    ///< Whether that instruction takes 16-bit operands, so that activations are best stored so.
+  bool has_byte_dot = false;  ///< A second instruction, for four products of unsigned by signed bytes.
+  bool needs_equal_signs = false;  ///< Whether it cannot multiply unsigned by signed bytes.
+  bool has_integer_vectors_only = false;
+  bool has_threads = true;
+  int64_t overread = 0;  ///< Bytes past a buffer's end that a load may touch.
+};
+
+inline constexpr Machine wasm_machine{.lanes = 4, .panel = 8, .dot_depth = 2, .widens = true};
+inline constexpr Machine relaxed_machine = [] {
+  Machine machine = wasm_machine;
+  machine.has_byte_dot = true;
+  return machine;
+}();
+// A panel's row is one cache line: a vector of AVX-512, two of AVX2 or four of NEON.
+inline constexpr Machine x86_machine{.lanes = 16, .panel = 16};
+inline constexpr Machine arm_machine{.lanes = 4, .panel = 16, .needs_equal_signs = true};
+// HVX loads only whole vectors.
+inline constexpr Machine hexagon_machine{.lanes = 32,
+                                         .panel = 32,
+                                         .narrowest_panel = 32,
+                                         .has_integer_vectors_only = true,
+                                         .has_threads = false,
+                                         .overread = 128};
+
+}  // namespace sylvite

@@ -1,0 +1,60 @@
+#include "native/load/target.h"
+
+#include <algorithm>
+
+#include "engine/ir/format.h"
+#include "web/package.h"
+
+namespace sylvite {
+namespace {
+
+#ifdef __aarch64__
+constexpr const char* host = "aarch64";
+#else
+constexpr const char* host = "native";
+#endif
+
+}  // namespace
+
+bool TargetTraits::is_host() const { return name == host; }
+
+const std::vector<TargetTraits>& targets() {
+  // engine/runtime/linux_isa.h picks an instruction set by its position here.
+  static const std::vector<TargetTraits> table{
+      {"web", wasm_machine, {"wasm"}, {web::module_file, "index.js", "index.d.ts", "package.json"}},
+      {"native",
+       x86_machine,
+       {"sse", "avx2", "avx512", "vnni"},
+       {library_file, header_file},
+       {"-target", "x86_64-linux-gnu.2.28", "-mcpu=x86_64_v2"}},
+      {"aarch64",
+       arm_machine,
+       {"neon", "dot"},
+       {library_file, header_file, emulated_file},
+       {"-target", "aarch64-linux-gnu.2.28"},
+       {"-target", "aarch64-linux-none"}},
+      {"hexagon",
+       hexagon_machine,
+       {"hvx"},
+       {archive_file, header_file, emulated_file},
+       {"-target", "hexagon-linux-none", "-mcpu=hexagonv66"},
+       {"-target", "hexagon-linux-none", "-mcpu=hexagonv66"}},
+  };
+  return table;
+}
+
+std::vector<std::string> target_names() {
+  std::vector<std::string> names;
+  for (const TargetTraits& target : targets()) names.push_back(target.name);
+  return names;
+}
+
+const TargetTraits& target_named(const std::string& name) {
+  const auto found = std::ranges::find(targets(), name, &TargetTraits::name);
+  if (found == targets().end()) fail("there is no target {}; choose from {}", quote(name), joined(target_names()));
+  return *found;
+}
+
+const TargetTraits& chosen_target(const std::string& name) { return target_named(name == "native" ? host : name); }
+
+}  // namespace sylvite

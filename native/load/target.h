@@ -1,0 +1,38 @@
+// The targets: what each is compiled for, what its folder holds, and what runs it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/plan/machine.h"
+
+namespace sylvite {
+
+inline constexpr const char* library_file = "libmodel.so";
+inline constexpr const char* archive_file = "libmodel.a";
+inline constexpr const char* header_file = "model.h";
+/// The model as a program for qemu-user.
+inline constexpr const char* emulated_file = "emulated";
+
+struct TargetTraits {
+  using Names = std::vector<std::string>;
+
+  std::string name;
+  Machine machine;
+  Names isas;              ///< From the least to the best.
+  Names files;             ///< Besides the weights and the manifest. The first is the code.
+  Names library_flags{};   ///< For zig.
+  Names emulated_flags{};  ///< Empty if it has no emulator.
+
+  /// Whether this processor runs it.
+  [[nodiscard]] bool is_host() const;
+};
+
+const std::vector<TargetTraits>& targets();
+std::vector<std::string> target_names();
+/// As a manifest names it, where "native" is x86-64.
+const TargetTraits& target_named(const std::string& name);
+/// As a user names it, where "native" is this processor.
+const TargetTraits& chosen_target(const std::string& name);
+
+}  // namespace sylvite
