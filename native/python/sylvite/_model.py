@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import mmap
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sylvite import _core
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 StrPath = str | os.PathLike[str]
+WEIGHTS = "weights.bin"
 
 
 class Port(NamedTuple):
@@ -25,11 +29,12 @@ class Port(NamedTuple):
 
 
 class Model:
-    """A model that is ready to run. `compile` and `load` make one."""
+    """A model that is ready to run. `compile` and `load` make one. It pickles with its code, weights and state."""
 
-    def __init__(self, loaded: _core.Model, save: Callable[[Path], None] | None) -> None:
+    def __init__(self, loaded: _core.Model, save: Callable[[Path], None] | None, threads: int = 1) -> None:
         self._loaded = loaded
         self._save = save
+        self._threads = threads
         self.target = loaded.target()
         self.inputs = [Port(*port) for port in loaded.inputs()]
         self.outputs = [Port(*port) for port in loaded.outputs()]
@@ -57,8 +62,14 @@ class Model:
     def save(self, folder: StrPath) -> None:
         """Writes the folder that `sylvite compile` would."""
         if self._save is None:
-            raise _core.Error("a reference model cannot be saved; compile it for web or native")
+            raise _core.Error("a reference model cannot be saved or pickled; compile it for web or native")
         self._save(Path(folder))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with TemporaryDirectory() as scratch:
+            self.save(folder := Path(scratch, "model"))
+            files = {path.name: path.read_bytes() for path in folder.iterdir()}
+        return _unpickle, (files, self._threads, self.get_state())
 
     def __repr__(self) -> str:
         return f"<sylvite.Model for {self.target}: {self.inputs} -> {self.outputs}>"
@@ -75,7 +86,35 @@ def load(folder: StrPath, *, threads: int = 1) -> Model:
     """Loads a compiled folder. A web model runs in Node. `threads` is the most that a call may use."""
     if threads < 1:
         raise _core.Error(f"threads must be 1 or more, not {threads}")
-    source = Path(folder).absolute()
-    return Model(
-        _core.load(Path(folder), min(threads, 2**16)), lambda destination: _core.copy_folder(source, destination)
-    )
+    loaded = _core.load(Path(folder), min(threads, 2**16))
+    files = _hold_files(Path(folder))
+
+    def save(destination: Path) -> None:
+        with _folder_of(files) as source:
+            _core.copy_folder(source, destination)
+
+    return Model(loaded, save, threads)
+
+
+def _hold_files(folder: Path) -> dict[str, bytes | mmap.mmap]:
+    """The folder as it is now, whatever replaces it later. The weights stay on disk."""
+    paths = [folder / name for name in _core.files_of(folder) if name != WEIGHTS]
+    with (folder / WEIGHTS).open("rb") as file:
+        weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return {WEIGHTS: weights, **{path.name: path.read_bytes() for path in paths if path.exists()}}
+
+
+@contextmanager
+def _folder_of(files: Mapping[str, bytes | mmap.mmap]) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        for name, contents in files.items():
+            Path(folder, name).write_bytes(contents)
+        yield Path(folder)
+
+
+def _unpickle(files: Mapping[str, bytes], threads: int, state: Mapping[str, ArrayLike]) -> Model:
+    """Stored pickles name this function, so its name and arguments must stay."""
+    with _folder_of(files) as folder:
+        model = load(folder, threads=threads)
+    model.set_state(state)
+    return model
