@@ -10,7 +10,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--long", action="store_true", help="add PyTorch's models, every ONNX case and more graphs")
     long = parser.parse_args().long
-    install_python_groups("test", *(["export"] if long else []))
+    install_python_groups("test", "serve", *(["export"] if long else []))
     install_test_tools()
     install_sylvite(with_tests=True)
     step("Testing the engine")

@@ -1,6 +1,7 @@
 // The plan: a graph turned into kernels, the steps that call them, and the memory that they use.
 #pragma once
 
+#include "engine/passes/samples.h"
 #include "engine/plan/kernel.h"
 #include "engine/plan/machine.h"
 
@@ -61,6 +62,7 @@ struct Port {
 struct Plan {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  SampleAxes samples;
   std::vector<Kernel> kernels;  ///< All different.
   Steps steps;
   std::vector<Tensor> weights;

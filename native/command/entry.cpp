@@ -7,6 +7,7 @@
 
 #include "engine/passes/passes.h"
 #include "native/command/commands.h"
+#include "native/serve/command.h"
 
 namespace sylvite::command {
 namespace {
@@ -104,6 +105,7 @@ void define(CLI::App& app, Arguments& arguments) {
     command->add_option("--threads", arguments.threads, "The most that a call may use; default 1")
         ->check(CLI::PositiveNumber);
   }
+  add_choices(serve::add_command(app, arguments), arguments);
 }
 
 }  // namespace

@@ -51,7 +51,9 @@ Plan plan_on(const Machine& machine, const Graph& graph, const CompileOptions& o
   verify(graph);
   const std::unique_ptr<Graph> copy = specialize(graph);
   options.optimizes ? optimize(*copy, options.rules) : inline_calls(*copy);
+  const SampleAxes samples = options.profile ? SampleAxes{} : sample_axes(*copy);
   Plan plan = make_plan(*copy, machine);
+  plan.samples = samples;
   if (options.profile) add_profile_output(plan);
   if (options.edit_plan) options.edit_plan(plan);
   return plan;
@@ -111,7 +113,7 @@ void Build::save(const Path& folder) const {
     target_.name == "web" ? link_web(staging, name) : link_library(staging, name);
     fs::copy_file(work_.path() / weights_file, staging / weights_file);
     write_file(staging / manifest_file,
-               to_text({target_.name, name, plan_.inputs, plan_.outputs, plan_.parameters, extras}));
+               to_text({target_.name, name, plan_.inputs, plan_.outputs, plan_.parameters, extras, plan_.samples}));
   });
 }
 

@@ -57,7 +57,9 @@ std::string to_text(const Manifest& manifest) {
                           {"inputs", to_json(manifest.inputs)},
                           {"outputs", to_json(manifest.outputs)},
                           {"parameters", to_json(manifest.parameters)},
-                          {"extra_files", manifest.extra_files}};
+                          {"extra_files", manifest.extra_files},
+                          {"input_sample_axes", manifest.samples.inputs},
+                          {"output_sample_axes", manifest.samples.outputs}};
   return json.dump(2, ' ', false, ordered_json::error_handler_t::replace) + "\n";
 }
 
@@ -76,7 +78,8 @@ Manifest read_manifest(const Path& folder) {
             ports_from(json.at("inputs")),
             ports_from(json.at("outputs")),
             ports_from(json.at("parameters")),
-            json.value("extra_files", std::vector<std::string>{})};
+            json.value("extra_files", std::vector<std::string>{}),
+            {json.value("input_sample_axes", Ints{}), json.value("output_sample_axes", Ints{})}};
   } catch (const std::exception& error) {
     fail("cannot read {}: {}", path.string(), error.what());
   }

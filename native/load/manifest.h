@@ -18,6 +18,7 @@ struct Manifest {
   std::vector<Port> outputs;
   std::vector<Port> parameters;
   std::vector<std::string> extra_files{};  ///< Those of `extra_files_of` that the folder has.
+  SampleAxes samples{};
 };
 
 std::string to_text(const Manifest& manifest);

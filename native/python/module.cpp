@@ -86,18 +86,21 @@ std::unique_ptr<Build> build_graph(const Graph& graph, const std::string& target
 
 /// `trace` gets the model's name and the options' shapes, types and constants, and gives a graph.
 int run_command(std::vector<std::string> words, const nb::callable& trace) {
-  return command::enter(std::move(words),
-                        [&](const Path& model, const Specialization& choices, const command::InputTypes& types) {
-                          nb::dict shapes;
-                          for (const auto& [name, shape] : choices.shapes)
-                            shapes[nb::cast(name)] = describe_shape(shape);
-                          try {
-                            const nb::object graph = trace(model.string(), shapes, types, choices.consts);
-                            return specialize(nb::cast<const Graph&>(graph), {.dims = choices.dims, .is_exact = choices.is_exact});
-                          } catch (const nb::python_error& error) {
-                            throw Error(nb::cast<std::string>(nb::str(error.value())));
-                          }
-                        });
+  const auto read = [&](const Path& model, const Specialization& choices, const command::InputTypes& types) {
+    // A server may have files beside its cells, and reads them again from a thread of its own.
+    if (std::filesystem::exists(model)) return read_model(model, choices);
+    const nb::gil_scoped_acquire locked;
+    nb::dict shapes;
+    for (const auto& [name, shape] : choices.shapes) shapes[nb::cast(name)] = describe_shape(shape);
+    try {
+      const nb::object graph = trace(model.string(), shapes, types, choices.consts);
+      return specialize(nb::cast<const Graph&>(graph), {.dims = choices.dims, .is_exact = choices.is_exact});
+    } catch (const nb::python_error& error) {
+      throw Error(nb::cast<std::string>(nb::str(error.value())));
+    }
+  };
+  const nb::gil_scoped_release unlocked;
+  return command::enter(std::move(words), read);
 }
 
 }  // namespace
@@ -129,6 +132,7 @@ NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
       .def("load", load, Unlocked())
       .def("load_reference", load_reference)
       .def("copy_folder", copy_folder, Unlocked())
+      .def("files_of", [](const Path& folder) { return files_of(read_manifest(folder)); })
       .def("supported_operators", onnx::supported_operators)
       .def("limits_of", onnx::limits_of)
       .def("command", run_command);
