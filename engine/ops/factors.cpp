@@ -33,22 +33,4 @@ bool has_columns(Value product) {
   });
 }
 
-Value sums_of_weights(Value product, Value weights) {
-  const Contraction letters = contraction_of(*product.node);
-  Shape shape;
-  for (const char letter : letters.operands[0]) {
-    const bool is_summed = letters.summed.find(letter) != std::string::npos;
-    shape.push_back(is_summed ? letters.size_by_letter.at(letter) : 1);
-  }
-  // A reduce would first need the weights as int32, which does not fold.
-  Graph& graph = product.graph();
-  if (!is_fixed(shape)) {
-    const Value one = constant(graph, Tensor(Scalar::integer(Element::uint8, 1)));
-    return contract(broadcast(one, shape), weights, product.attributes().text);
-  }
-  const Tensor ones(Element::uint8, fixed_sizes(shape));
-  std::ranges::fill(ones.values<uint8_t>(), 1);
-  return contract(constant(graph, ones), weights, product.attributes().text);
-}
-
 }  // namespace sylvite

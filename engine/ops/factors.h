@@ -15,7 +15,5 @@ Value extend(Value x, const Shape& shape, const Scalar& fill);
 
 /// Whether a contract uses each element of its first factor for several results, unlike a depthwise convolution.
 bool has_columns(Value product);
-/// What the contract would give for a first factor of ones and these 8-bit weights, with size 1 where that repeats.
-Value sums_of_weights(Value product, Value weights);
 
 }  // namespace sylvite

@@ -31,7 +31,7 @@ bool always(Value condition) {
 }
 
 /// The codes of `sums * scale + bias` in fixed point, or nothing if `x` has another form or the numbers do not fit.
-Value fixed_point_codes(Value x, Value steps, int64_t zero) {
+Value fixed_point_codes(Value x, Value steps, const Scalar& zero) {
   const auto wide = [](Value number) { return cast(number, Element::float64); };
   Value bias = wide(scalar_like(x, 0));
   for (std::optional<WithConstant> sum; (sum = applied(Function::add, x)); x = sum->rest) bias = bias + wide(sum->constant);
@@ -40,7 +40,7 @@ Value fixed_point_codes(Value x, Value steps, int64_t zero) {
       scaled->rest.operand().element() != Element::int32 || !always(less(0, scaled->constant)))
     return {};
   const Value factor = maximum(round(wide(scaled->constant) / wide(steps) * one), 1);
-  const Value offset = round((bias / wide(steps) + (static_cast<double>(zero) + 0.5)) * one);
+  const Value offset = round((bias / wide(steps) + (zero.as_real() + 0.5)) * one);
   if (!always(logical_and(less_equal(factor, one / 2), less(abs(offset), factor * int32_end)))) return {};
   // Between these, the total is a code. So it is right even where its parts wrap.
   const Value lowest = cast(-floor(offset / factor), Element::int32);
@@ -50,12 +50,12 @@ Value fixed_point_codes(Value x, Value steps, int64_t zero) {
   return cast(map(Function::shift_right, {total, fraction_bits}), Element::uint8);
 }
 
-Value float_codes(Value x, Value steps, int64_t zero) {
+Value float_codes(Value x, Value steps, const Scalar& zero) {
   const Value whole = round(cast(x, Element::float32) * (1 / steps));
-  return cast(zero == 0 ? whole : whole + static_cast<double>(zero), Element::uint8);
+  return cast(zero.bits() == 0 ? whole : whole + zero.as_real(), zero.element());
 }
 
-Value integer_codes(Value x, Value steps, int64_t zero) {
+Value integer_codes(Value x, Value steps, const Scalar& zero) {
   // Coding keeps the order of numbers, so ReLU and clipping apply to codes as well.
   for (const Function function : {Function::maximum, Function::minimum}) {
     const std::optional<WithConstant> clipped = applied(function, x);
@@ -70,8 +70,8 @@ Value integer_codes(Value x, Value steps, int64_t zero) {
 
 }  // namespace
 
-Value codes_of(Value x, Value steps, int64_t zero) {
-  const Value codes = integer_codes(x, steps, zero);
+Value codes_of(Value x, Value steps, const Scalar& zero) {
+  const Value codes = zero.element() == Element::uint8 ? integer_codes(x, steps, zero) : Value{};
   return codes ? codes : float_codes(x, steps, zero);
 }
 

@@ -10,6 +10,7 @@
 #include "engine/ops/fold.h"
 #include "engine/ops/math.h"
 #include "engine/ops/shape.h"
+#include "engine/ir/indexing.h"
 #include "engine/passes/codes.h"
 #include "engine/passes/passes.h"
 #include "engine/passes/ranges.h"
@@ -111,7 +112,7 @@ void lengthen_rows(const Layer& layer, Value& windows, Value& weights, const Sca
 
 Value in_integers(const Layer& layer, const Ranges& ranges) {
   Graph& graph = layer.product.graph();
-  const Coding coding = choose_coding(ranges, has_columns(layer.product));
+  const Coding coding = choose_coding(ranges, has_columns(layer.product), estimate(product(summed_sizes(*layer.product.node))));
   const Value steps = constant(graph, coding.steps);
   const Ints summed = layer.summed_axes();
   const Value real = cast(layer.product.operand(1), Element::float32) * layer.beside_weights(steps);
@@ -120,10 +121,10 @@ Value in_integers(const Layer& layer, const Ranges& ranges) {
   // On average, rounding the weights shifts each result by this much. The zero point shifts it too.
   const Value mean_codes = layer.beside_weights(constant(graph, ranges.means) / steps);
   const Value shift = reduce_sum((real - whole * scales) * mean_codes, summed) -
-                      reduce_sum(whole, summed) * scales * static_cast<double>(coding.zero);
+                      reduce_sum(whole, summed) * scales * coding.zero.as_real();
 
-  const Scalar zero = Scalar::integer(Element::uint8, coding.zero);
-  Value windows = same_windows(layer.product.operand(0), codes_of(layer.source, steps, coding.zero),
+  const Scalar& zero = coding.zero;
+  Value windows = same_windows(layer.product.operand(0), codes_of(layer.source, steps, zero),
                                [&](Value) { return constant(graph, Tensor(zero)); });
   Value weights = cast(whole, Element::int8);
   lengthen_rows(layer, windows, weights, zero);

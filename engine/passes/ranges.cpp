@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <numeric>
+#include <ranges>
 
 #include "engine/ir/format.h"
 #include "engine/ops/core.h"
@@ -10,25 +11,36 @@
 namespace sylvite {
 namespace {
 
-constexpr int64_t highest_code = 255;
-// A channel's step lies between its own, at 1, and the widest channel's, at 0. What it gives up is room for inputs that
-// calibration did not see.
-const double own_share_alone = getenv("QA") ? atof(getenv("QA")) : 0.75;
-const double own_share_mixed = getenv("QM") ? atof(getenv("QM")) : 0.5;
+constexpr int highest_code = 255;
+// A channel's step lies between its own and the widest channel's, which leaves room for inputs that calibration did not
+// see. Deep layers have few numbers for each channel, and other inputs pass their ranges by far. So a channel's own
+// range counts for nothing with this few numbers, and fully with this many.
+constexpr double few_numbers = 100;
+constexpr double many_numbers = 300'000;
+// Where the weights mix channels, half of the spread stays with the activations.
+constexpr double share_if_mixed = 0.5;
+// 16-bit codes reach four times as far as calibration saw, and this many of their products always fit 32 bits.
+constexpr double wide_codes_in_range = 8192;
+constexpr double most_wide_products = 512;
 // A channel that calibration never excited is taken to be this much narrower than the widest.
 constexpr double narrowest_share = 1.0 / 256;
 
 std::string record_name(const char* statistic, size_t layer) { return formatted("calibration {} {}", statistic, layer); }
 
-/// The least steps that reach each channel's ends from this zero point.
-std::vector<double> steps_from(const Ranges& ranges, int64_t zero) {
-  const auto reach = [](double end, int64_t codes) { return end > 0 ? end / static_cast<double>(codes) : 0; };
+/// The least steps that reach each channel's ends with this many codes on either side of zero.
+std::vector<double> steps_for(const Ranges& ranges, double below, double above) {
+  const auto reach = [](double end, double codes) { return end > 0 ? end / codes : 0; };
   std::vector<double> steps(ranges.lows.size());
-  for (int64_t i = 0; i < ranges.lows.size(); ++i) {
-    steps[i] = std::max(reach(-ranges.lows.at(i).as_real(), zero),
-                        reach(ranges.highs.at(i).as_real(), highest_code - zero));
-  }
+  for (int64_t i = 0; i < ranges.lows.size(); ++i)
+    steps[i] = std::max(reach(-ranges.lows.at(i).as_real(), below), reach(ranges.highs.at(i).as_real(), above));
   return steps;
+}
+
+int quietest_zero(const Ranges& ranges) {
+  return std::ranges::min(std::views::iota(0, highest_code + 1), {}, [&](int zero) {
+    const std::vector<double> steps = steps_for(ranges, zero, highest_code - zero);
+    return std::inner_product(steps.begin(), steps.end(), steps.begin(), 0.0);
+  });
 }
 
 }  // namespace
@@ -56,29 +68,28 @@ void record_ranges(Value x, int64_t channel_axis, size_t layer) {
 std::optional<Ranges> recorded_ranges(const NamedTensors& parameters, size_t layer) {
   const auto recorded = [&](const char* statistic) { return parameters.at(record_name(statistic, layer)); };
   const Tensor sums = recorded("sum");
-  const Ranges ranges{recorded("low"), recorded("high"), Tensor(Element::float32, sums.shape())};
+  const Ranges ranges{recorded("low"), recorded("high"), Tensor(Element::float32, sums.shape()), recorded("count").at(0).as_real()};
   for (int64_t i = 0; i < sums.size(); ++i) {
-    const double mean = sums.at(i).as_real() / recorded("count").at(0).as_real();
+    const double mean = sums.at(i).as_real() / ranges.count;
     if (!std::isfinite(mean + ranges.lows.at(i).as_real() + ranges.highs.at(i).as_real())) return std::nullopt;
     ranges.means.set(i, Scalar::real(Element::float32, mean));
   }
   return ranges;
 }
 
-Coding choose_coding(const Ranges& ranges, bool mixes_channels) {
-  Coding coding{Tensor(Element::float32, ranges.lows.shape())};
-  double least = std::numeric_limits<double>::infinity();
-  for (int64_t zero = 0; zero <= highest_code; ++zero) {
-    double noise = 0;
-    for (const double step : steps_from(ranges, zero)) noise += step * step;
-    if (noise < least) coding.zero = zero;
-    least = std::min(least, noise);
-  }
-  const std::vector<double> steps = steps_from(ranges, coding.zero);
-  const double widest = least > 0 ? std::ranges::max(steps) : 1;
+Coding choose_coding(const Ranges& ranges, bool mixes_channels, double depth) {
+  const int zero = quietest_zero(ranges);
+  // One zero point suits few of a depthwise layer's channels, and without a dot product 16 bits are as quick.
+  const bool is_wide = zero != 0 && !mixes_channels && depth <= most_wide_products;
+  const std::vector<double> steps = is_wide ? steps_for(ranges, wide_codes_in_range, wide_codes_in_range)
+                                            : steps_for(ranges, zero, highest_code - zero);
+  const double widest = std::ranges::max(steps) > 0 ? std::ranges::max(steps) : 1;
+  const double trust = std::clamp(std::log(ranges.count / few_numbers) / std::log(many_numbers / few_numbers), 0.0, 1.0);
+  const Coding coding{Tensor(Element::float32, ranges.lows.shape()),
+                      is_wide ? Scalar::integer(Element::int16, 0) : Scalar::integer(Element::uint8, zero)};
   for (int64_t i = 0; i < std::ssize(steps); ++i) {
     const double share = std::max(steps[i] / widest, narrowest_share);
-    const double step = widest * std::pow(share, mixes_channels ? own_share_mixed : own_share_alone);
+    const double step = widest * std::pow(share, mixes_channels ? trust * share_if_mixed : trust);
     coding.steps.set(i, Scalar::real(Element::float32, step));
   }
   return coding;

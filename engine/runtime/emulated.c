@@ -68,7 +68,7 @@ static void answer(model* self, sylvite_tensor* inputs, sylvite_tensor* outputs)
     inputs[i].data = receive_bytes(&bytes);
   }
   switch (action) {
-    case SYLVITE_RUN:
+    case SYLVITE_CALL:
       reply(SYLVITE_PUBLIC(run)(self, inputs, outputs), outputs, sylvite_this_program.output_count);
       break;
     case SYLVITE_GET_STATE: reply(sylvite_get_state(instance, parameter, outputs), outputs, 1); break;

@@ -105,7 +105,8 @@ void quantize(const Arguments& arguments) {
   const std::unique_ptr<Graph> graph = read_for(arguments, {});
   for (const auto& [name, value] : arguments.choices().consts) data.erase(name);
   const Calls calls = calls_in(data, *graph);
-  const CompileOptions options = arguments.options("native");
+  CompileOptions options = arguments.options("native");
+  options.only_isa = "avx2";  // For a few calls, compiling takes longer than running.
 
   Calls expected;
   const Quantized quantized = quantize_model(*graph, [&](const Graph& probe) {

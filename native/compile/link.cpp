@@ -55,7 +55,7 @@ void Build::link(const Names& arguments, const Path& output) const {
 void Build::link_web(const Path& staging, const std::string& name) const {
   const auto link_module = [&](const std::string& program, const Path& module) {
     link({"-target", "wasm32-freestanding", "-msimd128", "-mbulk-memory", "-matomics", "-nostdlib", "-Wl,--no-entry",
-          "-Wl,-z,stack-size=65536", "-Wl,--import-memory", "-Wl,--max-memory=4294901760", program + ".c",
+          "-Wl,-z,stack-size=65536", "-Wl,--import-memory", "-Wl,--max-memory=4294901760",
           "@" + program + ".objects", toolchain_.share / "instance.c", toolchain_.share / "web.c"},
          module);
   };
@@ -69,7 +69,7 @@ void Build::link_library(const Path& staging, const std::string& name) const {
   const Names defined{"-DSYLVITE_NAME=" + name, formatted("-DSYLVITE_FIRST_ISA={}", first_isa_),
                       formatted("-DSYLVITE_LAST_ISA={}", last_isa_), "-include", share / "names.h"};
   const Names bare = defined + Names{"-ffreestanding", "-fno-stack-protector"};
-  const Names common{"program.c", "@program.objects", share / "instance.c"};
+  const Names common{"@program.objects", share / "instance.c"};
   Names emulated = common + Names{share / "device.c"};
   if (target_.files[0] == archive_file) {
     // The SDK loads a user's code as a shared object.
@@ -77,7 +77,7 @@ void Build::link_library(const Path& staging, const std::string& name) const {
     for (const Path& source : {work / "program.c", share / "instance.c", share / "device.c"})
       cc(target_.library_flags + bare + Names{"-fPIC", "-c", source, "-o", source.stem().string() + ".o"});
     emulated = {staging / archive_file};
-    run({.arguments = {toolchain_.zig, "ar", "rcsD", staging / archive_file, "program.o", "instance.o", "device.o",
+    run({.arguments = {toolchain_.zig, "ar", "rcsD", staging / archive_file, "instance.o", "device.o",
                        "@program.objects"},
          .folder = work});
   } else {

@@ -33,7 +33,7 @@ class EmulatedModel : public Model {
   }
 
  protected:
-  Tensors call(const Tensors& inputs) override { return exchange(SYLVITE_RUN, 0, inputs); }
+  Tensors call(const Tensors& inputs) override { return exchange(SYLVITE_CALL, 0, inputs); }
   Tensor read_parameter(size_t index) override { return exchange(SYLVITE_GET_STATE, index).at(0); }
   void write_parameter(size_t index, const Tensor& value) override { exchange(SYLVITE_SET_STATE, index, {value}); }
   void reset_parameters() override { exchange(SYLVITE_RESET_STATE, 0); }

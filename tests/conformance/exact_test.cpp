@@ -96,7 +96,7 @@ TEST_P(Exact, RandomGraphsGiveTheEvaluatorsBits) {
   for (unsigned first = start; first < end; first += graphs_in_batch) {
     for (const bool optimizes : {true, false}) {
       CompileOptions options{
-          .target = GetParam(), .optimizes = optimizes, .only_isa = isas[first / graphs_in_batch % isas.size()]};
+          .target = GetParam(), .only_isa = isas[first / graphs_in_batch % isas.size()], .optimizes = optimizes};
       if (optimizes && GetParam() != "web") options.edit_plan = [](Plan& plan) { plan.is_guarded = true; };
       if (const auto failure = failure_in(first, std::min(graphs_in_batch, end - first), options)) {
         ADD_FAILURE() << failure->report;
