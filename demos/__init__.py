@@ -1,0 +1,1 @@
+"""Pages that show what compiled models do. site.py builds them."""

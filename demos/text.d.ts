@@ -1,0 +1,5 @@
+// esbuild gives such a file as a string.
+declare module "*.txt" {
+  const text: string;
+  export default text;
+}
