@@ -1,13 +1,15 @@
-"""Builds the engine's tests with Emscripten and runs them in Node."""
+"""Builds the engine with Emscripten: as a JavaScript library in build/wasm/engine, or as tests that run in Node."""
 
 import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
-from environment import BUILD, LIBRARIES, PYTHON, ROOT, run, step
+from environment import BUILD, LIBRARIES, PYTHON, ROOT, install_python_groups, run, step
 
 OLDEST_VERSION = 4
+WASM = BUILD / "wasm"
 
 
 def has_emscripten() -> bool:
@@ -33,11 +35,33 @@ def install_emscripten() -> dict[str, str]:
     return {"EM_CONFIG": str(configuration), "PATH": f"{sources}{os.pathsep}{os.environ['PATH']}"}
 
 
+def compiler_flags() -> list[str]:
+    """What another Clang needs to read a file as Emscripten does."""
+    variables = os.environ | install_emscripten()
+    return subprocess.run(
+        ["em++", "--cflags"], env=variables, capture_output=True, text=True, check=True
+    ).stdout.split()
+
+
+def build(target: str, *settings: str) -> None:
+    variables = install_emscripten()
+    settings += (f"-DSYLVITE_LIBRARIES={LIBRARIES}", f"-DPython_EXECUTABLE={PYTHON}")
+    run("emcmake", "cmake", "-S", ROOT, "-B", WASM, "-G", "Ninja", "--log-level=WARNING", *settings, **variables)
+    run("cmake", "--build", WASM, "--target", target, "--", "--quiet", **variables)
+
+
+def build_engine() -> Path:
+    step("Building the engine with Emscripten; the first time takes a few minutes")
+    build("sylvite_js")
+    return WASM / "engine"
+
+
 def test_engine_in_node() -> None:
     step("Testing the engine in WebAssembly")
-    variables = install_emscripten()
-    folder = BUILD / "wasm"
-    settings = ["-DSYLVITE_TESTS=ON", f"-DSYLVITE_LIBRARIES={LIBRARIES}", f"-DPython_EXECUTABLE={PYTHON}"]
-    run("emcmake", "cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "--log-level=WARNING", *settings, **variables)
-    run("cmake", "--build", folder, "--", "--quiet", **variables)
-    run("node", folder / "engine_tests.cjs", "--gtest_brief=1")
+    build("engine_tests", "-DSYLVITE_TESTS=ON")
+    run("node", WASM / "engine_tests.cjs", "--gtest_brief=1")
+
+
+if __name__ == "__main__":
+    install_python_groups()
+    print(f"wrote {build_engine()}")

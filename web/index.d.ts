@@ -97,8 +97,8 @@ export interface LoadOptions extends FetchOptions {
   script?: Source;
 }
 
-export function load(options: LoadOptions & { worker: true }): Promise<WorkerModel>;
 export function load(options?: LoadOptions & { worker?: false }): Promise<Model>;
+export function load(options: LoadOptions & { worker: true }): Promise<WorkerModel>;
 export function load(options?: LoadOptions): Promise<Model | WorkerModel>;
 
 /** Downloads what `load` needs where nothing can be fetched, as in an AudioWorklet. */

@@ -35,11 +35,11 @@ def run(*arguments, folder, **variables):
 
 
 @contextmanager
-def served(folder, headers):
-    """Gives the folder's address, which is under a sub-path. Its wasm files have the wrong MIME type."""
+def served(folder, headers, wasm_type="text/plain"):
+    """Gives the folder's address, which is under a sub-path. By default its wasm files have the wrong MIME type."""
 
     class Handler(SimpleHTTPRequestHandler):
-        extensions_map = {".wasm": "text/plain"}  # noqa: RUF012
+        extensions_map = {".wasm": wasm_type}  # noqa: RUF012
 
         def translate_path(self, path):
             return super().translate_path(path.removeprefix("/sub/path")) if path.startswith("/sub/path") else ""

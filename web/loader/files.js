@@ -22,7 +22,7 @@ const DISK_PART_BYTES = 1 << 24;
  */
 async function readFile(file, place, report) {
   try {
-    for (let loaded = 0, more = 1; more > 0; report((loaded += more))) {
+    for (let loaded = 0, more = 1; more > 0 && loaded < place.length; report((loaded += more))) {
       more = (await file.read(place, loaded, Math.min(DISK_PART_BYTES, place.length - loaded))).bytesRead;
     }
     return (await file.stat()).size;
