@@ -9,6 +9,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+
+# onnxruntime would otherwise report its use over the network.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 REPOSITORY = Path(__file__).resolve().parents[2]
