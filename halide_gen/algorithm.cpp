@@ -83,7 +83,7 @@ Expr Algorithm::index(const Dim& dim, const Scope& scope) const { return evaluat
 Number Algorithm::number(size_t position, const Scope& scope, std::map<size_t, Number>& known) const {
   if (const auto found = known.find(position); found != known.end()) return found->second;
   const Term& term = kernel.terms[position];
-  if (term.kind == Kind::reduce) return Number(results.at(position));
+  if (results.contains(position)) return Number(results.at(position));
   std::vector<Number> operands;
   for (const size_t operand : term.operands) operands.push_back(number(operand, scope, known));
   const auto build = [&] {
@@ -148,7 +148,7 @@ Scope Algorithm::own_scope() const {
   return scope;
 }
 
-int Algorithm::lanes() const { return isa.vector_bytes / static_cast<int>(sizeof(float)); }
+int Algorithm::lanes() const { return isa.vector_bytes / (isa.has_fixed_lanes ? 1 : static_cast<int>(sizeof(float))); }
 
 Halide::Func Algorithm::output() {
   const Term& store = kernel.store();

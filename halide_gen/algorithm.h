@@ -33,7 +33,7 @@ class Algorithm {
   /// The variables of the loops, innermost first, as Halide orders them.
   static std::vector<Halide::Var> variables(const Loops& loops);
   [[nodiscard]] Scope own_scope() const;
-  /// Floats in a vector, or as many of the kernel's widest type, if that is narrower.
+  /// Floats in a vector, unless the lanes are fixed.
   [[nodiscard]] int lanes() const;
 
   const Kernel& kernel;

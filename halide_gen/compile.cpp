@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "halide_gen/hexagon.h"
 #include "halide_gen/hide.h"
 #include "halide_gen/relaxed.h"
 #include "halide_gen/schedule.h"
@@ -52,9 +53,13 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, const Hal
   if (algorithm.isa.is_jitted && algorithm.kernel.family == Family::tile) body = pin_epilogue_loads(body, zero);
   body = hide_negative_indices(ir::simplify(body), zero);
   // Loads in place of prefetches pay only for weights in main memory.
-  if (scheduled.stream && algorithm.isa.prefetches && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
+  if (scheduled.stream && algorithm.isa.name != "hvx" && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
     body = fetch_ahead(body, *scheduled.stream, algorithm.isa, zero);
   if (algorithm.isa.name == "relaxed") body = use_relaxed_dot(ir::substitute_in_all_lets(body));
+  if (algorithm.isa.name == "hvx") {
+    // LLVM knows that a pointer in use is not null. The first page is never mapped either.
+    body = mend_hexagon_floats(body, Halide::reinterpret<uint64_t>(output_pointer) == algorithm.isa.vector_bytes);
+  }
   return algorithm.kernel.splits ? split_into_parts(body, buffer_name(0)) : body;
 }
 

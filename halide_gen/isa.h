@@ -18,7 +18,8 @@ struct Isa {
   /// A browser allocates the registers, in haste. Older V8 issues all of a step's loads before its arithmetic, so each
   /// needs a register of its own.
   bool is_jitted = false;
-  bool prefetches = true;
+  /// Whether every vector has `vector_bytes` lanes, so that 32-bit numbers take four registers.
+  bool has_fixed_lanes = false;
 };
 
 inline constexpr std::array<Isa, 9> isa_table{{
@@ -32,7 +33,7 @@ inline constexpr std::array<Isa, 9> isa_table{{
      true},
     {"neon", "arm-64-linux", 16, 32, 8, true},
     {"dot", "arm-64-linux-arm_dot_prod", 16, 32, 8, true},
-    {"hvx", "hexagon-32-noos-hvx-hvx_v66", 128, 32, 4, false, false, false},
+    {"hvx", "hexagon-32-noos-hvx-hvx_v66", 128, 8, 4, false, false, true},
 }};
 
 }  // namespace sylvite::halide_gen

@@ -33,7 +33,7 @@ Scheduled schedule_map(Algorithm& algorithm, Width width) {
   // Narrow results fill a vector only if several vectors of floats go into it, and a long chain of dependent
   // instructions needs a second chain beside it.
   const bool wants_two = byte_size(kernel.store().element) < 4 || cost_from(kernel, 0) > long_chain;
-  const int widening = wants_two && width < Width::narrow ? 2 : 1;
+  const int widening = wants_two && !algorithm.isa.has_fixed_lanes && width < Width::narrow ? 2 : 1;
   const Dim& extent = kernel.loop(kernel.vector_loop).extent;
   const int lanes = fitting_lanes(extent, algorithm.lanes() * widening, width);
   if (lanes == 1) return result;

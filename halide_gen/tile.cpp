@@ -97,10 +97,12 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   const Term& reduction = kernel.terms[position];
   const Tile tile = choose_tile(algorithm, width);
   const Dim& columns = kernel.loop(kernel.vector_loop).extent;
-  // A panel cannot shift, so the padding of the last one is computed and not stored.
-  const bool has_tail = kernel.panel != 0 && floor_divide(columns, tile.columns()) * tile.columns() != columns;
-  const bool is_scalar_epilogue = kernel.vectors == Vectors::reduction;
-  const bool is_strided = stride_of(kernel.store().dim, kernel.vector_loop) != Dim(1) || is_scalar_epilogue;
+  // A panel cannot shift, nor can a vector that is longer than the loop. Their spare lanes are computed and not stored.
+  const bool is_fixed = algorithm.isa.has_fixed_lanes && tile.lanes > 1;
+  const bool is_padded = kernel.panel != 0 || (is_fixed && !proves_at_most(tile.columns(), columns));
+  const bool has_tail = is_padded && floor_divide(columns, tile.columns()) * tile.columns() != columns;
+  const bool has_scalar_stores = kernel.vectors == Vectors::reduction || (is_fixed && has_tail);
+  const bool is_strided = stride_of(kernel.store().dim, kernel.vector_loop) != Dim(1) || has_scalar_stores;
   const bool is_staged =
       has_tail || is_strided || cost_from(kernel, position + 1) * tile.rows * tile.vectors > most_unrolled_cost;
 
@@ -112,20 +114,24 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   totals(axes) = Algorithm::identity(reduction);
   totals(axes) = algorithm.step(reduction, totals(axes), scope);
   Func staged("staged");
-  staged(axes) = totals(axes);
-  algorithm.results[position] = (is_staged ? staged : totals)(axes);
+  algorithm.results[position] = totals(axes);
+  if (is_staged) {
+    const size_t copied = has_scalar_stores && kernel.vectors == Vectors::all ? kernel.store().operands[0] : position;
+    staged(axes) = algorithm.value(copied, algorithm.own_scope());
+    algorithm.results[copied] = staged(axes);
+  }
   Scheduled result{.output = algorithm.output(), .stream = stream_of(kernel, reduction, tile)};
 
   const Names names{Var(kernel.vector_loop), Var(tile.rows > 1 ? tile.row_loop : "no_row")};
   Func& output = result.output;
-  const TailStrategy tail = kernel.panel != 0 ? TailStrategy::GuardWithIf : TailStrategy::ShiftInwards;
+  const TailStrategy tail = is_padded ? TailStrategy::GuardWithIf : TailStrategy::ShiftInwards;
   // A long epilogue works on several vectors at once, whose chains of dependent instructions then overlap.
   int together =
       is_staged && !has_tail && !is_strided ? std::min(tile.vectors, algorithm.isa.registers / registers_for_chain) : 1;
   while (tile.vectors % together != 0) --together;
   output.split(names.column, names.column, names.vector, tile.columns(), tail)
       .split(names.vector, names.vector, names.lane, tile.lanes * together);
-  if (kernel.panel == 0) result.require(algorithm, columns, tile.columns());
+  if (!is_padded) result.require(algorithm, columns, tile.columns());
   LoopOrder order{names.lane, names.vector};
   LoopOrder outer = outer_loops(kernel, reduction, tile);
   const Halide::LoopLevel level(output, outer[0]);
@@ -142,7 +148,7 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   }
   order.insert(order.end(), outer.begin(), outer.end());
   output.reorder(order);
-  if (tile.lanes > 1 && !is_scalar_epilogue) output.vectorize(names.lane);
+  if (tile.lanes > 1 && !has_scalar_stores) output.vectorize(names.lane);
   if (!is_staged) output.unroll(names.vector);
 
   compute_in_tile(totals, level, names, tile);

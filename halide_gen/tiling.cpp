@@ -66,7 +66,8 @@ bool fits_columns(const Kernel& kernel, const Tile& tile) {
 Tile best_tile(const Algorithm& algorithm, Width width, int most_rows, const std::string& unwanted = {}) {
   const Kernel& kernel = algorithm.kernel;
   const Dim& extent = kernel.loop(kernel.vector_loop).extent;
-  Tile best{.lanes = fitting_lanes(kernel.panel != 0 ? Dim(kernel.panel) : extent, algorithm.lanes(), width)};
+  const Dim room = algorithm.isa.has_fixed_lanes ? algorithm.lanes() : kernel.panel != 0 ? kernel.panel : extent;
+  Tile best{.lanes = fitting_lanes(room, algorithm.lanes(), width)};
   double least = std::numeric_limits<double>::infinity();
   for (const Loop& loop : kernel.loops) {
     const bool has_rows = loop.name != kernel.vector_loop && loop.name != unwanted;

@@ -11,7 +11,6 @@ using Kind = Term::Kind;
 
 // Shorter rows do not fill a vector.
 constexpr double shortest_row = 4;
-constexpr int64_t fewest_integer_lanes = 8;
 // Packing at run time pays once each element is used this often.
 constexpr double least_reuse = 4;
 // In vector instructions: adding up the lanes of a row's accumulator.
@@ -168,7 +167,7 @@ void arrange(Draft& draft, const Machine& machine) {
   if (tiles) {
     candidates = kernel.loops;
     const Loops& summed = kernel.terms[reductions[0]].loops;
-    const bool has_lanes = !has_order(kernel, Order::sequential) && !machine.has_integer_vectors_only;
+    const bool has_lanes = !has_order(kernel, Order::sequential) && machine.integer_lanes == 0;
     if (has_lanes && !summed.empty()) candidates.insert(candidates.begin(), summed.back());
   }
   double least = std::numeric_limits<double>::infinity();
@@ -182,10 +181,11 @@ void arrange(Draft& draft, const Machine& machine) {
   }
 }
 
-Vectors integer_vectors(const Kernel& kernel) {
+Vectors integer_vectors(const Kernel& kernel, int64_t lanes) {
+  // A tile may have spare lanes, since it stores from a copy.
   const bool is_tile = kernel.family == Family::tile;
   if ((!is_tile && kernel.family != Family::map) || kernel.vector_loop.empty() ||
-      (kernel.panel == 0 && proves_at_most(kernel.loop(kernel.vector_loop).extent, fewest_integer_lanes - 1)))
+      proves_at_most(kernel.loop(kernel.vector_loop).extent, is_tile ? 1 : lanes - 1))
     return Vectors::none;
   std::vector<bool> fits;
   for (const Term& term : kernel.terms) {

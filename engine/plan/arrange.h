@@ -14,6 +14,6 @@ bool is_regular_constant(const Draft& draft, const Term& load);
 std::optional<size_t> factor_to_pack(const Draft& draft, const Loop& loop);
 
 /// What of an arranged kernel a vector unit can do that has only integers of up to 32 bits, and only dense loads.
-Vectors integer_vectors(const Kernel& kernel);
+Vectors integer_vectors(const Kernel& kernel, int64_t lanes);
 
 }  // namespace sylvite

@@ -153,7 +153,7 @@ void Catalog::launch(Draft draft, Steps& steps) {
     draft.kernel.streams = draft.kernel.panel != 0 && is_large_;
   }
   Kernel& kernel = draft.kernel;
-  if (machine_.has_integer_vectors_only) kernel.vectors = integer_vectors(kernel);
+  if (machine_.integer_lanes != 0) kernel.vectors = integer_vectors(kernel, machine_.integer_lanes);
   const Dim count = product(extents_of(kernel.loops));
   Step step{.kind = Step::Kind::kernel, .text = joined(draft.origins)};
   step.work = count * work_for_each(kernel);

@@ -179,12 +179,13 @@ class HostWriter {
         case Pointer::Space::output: return port_bytes(plan_.outputs);
         case Pointer::Space::state: return port_bytes(plan_.parameters);
         case Pointer::Space::weights: return sizes_(std::ssize(plan_.weights[index].bytes()));
-        case Pointer::Space::stack: return sizes_.top(index);
+        case Pointer::Space::stack:
+          return inside.offset == 0 ? formatted("call->blocks[{}].bytes", stack_block(index)) : sizes_.top(index);
         default: return sizes_(plan_.buffers[index]);
       }
     }();
-    // A stack's pointers count from its top.
-    const std::string lead = inside.space == Pointer::Space::stack ? bytes : "0";
+    // A stack's pointers count from its top. A push writes below that, and a pop reads above.
+    const std::string lead = inside.space == Pointer::Space::stack ? sizes_.top(index) : "0";
     return formatted("sylvite_guard({0} - {1}, {2}) + {1} + {3}", pointer({inside.space, index}), lead, bytes,
                      sizes_(inside.offset));
   }

@@ -47,7 +47,7 @@ Number less(const Number& a, const Number& b) { return infix(a, "<", b, Element:
 Number less_equal(const Number& a, const Number& b) { return infix(a, "<=", b, Element::boolean); }
 Number equal(const Number& a, const Number& b) { return infix(a, "==", b, Element::boolean); }
 Number select(const Number& c, const Number& a, const Number& b) {
-  return {a.kind, formatted("{} ? {} : {}", c.text, a.text, b.text)};
+  return {a.kind, formatted("sylvite_choice({}) ? {} : {}", c.text, a.text, b.text)};
 }
 Number multiply_add(const Number& a, const Number& b, const Number& c) { return a * b + c; }
 Number floor(const Number& a) { return builtin("floor", a); }

@@ -7,8 +7,8 @@ typedef char sylvite_platform;
 void* malloc(size_t bytes);
 void free(void* start);
 
-// A block starts on a whole vector of HVX, after the pointer that frees it, and a load may pass its end by another.
-enum { VECTOR_BYTES = 128, SPARE_BYTES = 3 * VECTOR_BYTES };
+// A block starts on a whole vector of HVX, after the pointer that frees it, and a load may pass its end.
+enum { VECTOR_BYTES = 128, SPARE_BYTES = (2 * VECTOR_BYTES) + SYLVITE_OVERREAD };
 
 char* sylvite_acquire(int64_t bytes) {
   char* const whole = (uint64_t)bytes > SIZE_MAX - SPARE_BYTES ? NULL : malloc((size_t)bytes + SPARE_BYTES);
@@ -27,12 +27,14 @@ void sylvite_launch(sylvite_call* call, sylvite_task task, const int64_t* argume
   task(arguments, 0, 1, call->isa);
 }
 
-// Halide's kernels call these around their use of HVX. Holding the unit is left to the caller, for a whole call.
-__attribute__((weak)) int halide_qurt_hvx_lock(void* context) { return (void)context, 0; }
-__attribute__((weak)) void halide_qurt_hvx_unlock_as_destructor(void* context, void* object) {
-  (void)context;
-  (void)object;
-}
+// Halide's kernels call the first two around their use of HVX. Holding the unit is left to the caller, for a whole
+// call. The others are named by code of Halide's that never runs.
+#define SYLVITE_DO_NOTHING(name) __attribute__((weak)) int name(void) { return 0; }
+SYLVITE_DO_NOTHING(halide_qurt_hvx_lock)
+SYLVITE_DO_NOTHING(halide_qurt_hvx_unlock_as_destructor)
+SYLVITE_DO_NOTHING(halide_error)
+SYLVITE_DO_NOTHING(halide_string_to_string)
+SYLVITE_DO_NOTHING(halide_msan_annotate_memory_is_initialized)
 
 const char* SYLVITE_PUBLIC(create)(const void* weights, size_t weights_bytes, model** result) {
   *result = NULL;

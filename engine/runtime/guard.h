@@ -6,11 +6,6 @@
 #include "pages.h"
 #include "program.h"
 
-#ifdef __hexagon__
-enum { SYLVITE_OVERREAD = 128 };
-#else
-enum { SYLVITE_OVERREAD = 0 };
-#endif
 enum { SYLVITE_LARGEST_PAGE = 1 << 16, SYLVITE_MOST_GUARDS = 1024, SYLVITE_UNTOUCHED = 0xA5 };
 
 static struct sylvite_guard {

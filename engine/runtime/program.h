@@ -95,6 +95,15 @@ static inline int64_t sylvite_max(int64_t a, int64_t b) { return a > b ? a : b; 
 static inline int64_t sylvite_broadcast(int64_t a, int64_t b) { return a == 1 ? b : a; }
 static inline int64_t sylvite_align(int64_t bytes) { return (bytes + SYLVITE_ALIGNMENT - 1) & -SYLVITE_ALIGNMENT; }
 
+// LLVM turns a selection by a comparison into Hexagon's minimum or maximum, which treat NaN and zeros otherwise.
+static inline bool sylvite_choice(bool condition) {
+  int hidden = condition;
+#ifdef __hexagon__
+  __asm__("" : "+r"(hidden));
+#endif
+  return hidden != 0;
+}
+
 // Rounds down. Division by zero gives zero.
 static inline int64_t sylvite_div(int64_t a, int64_t b) {
   if (b == 0 || b == -1) return a * b;

@@ -104,7 +104,7 @@ void compile(const Arguments& arguments) {
   const std::string& code = target.files[0];
   std::cout << formatted("wrote {}: {} {}, {} {}\n", arguments.output.string(), code, size_of(code), weights_file,
                          size_of(weights_file));
-  if (target.machine.has_integer_vectors_only) print_vector_share(build.plan());
+  if (target.machine.integer_lanes != 0) print_vector_share(build.plan());
 }
 
 void run(const Arguments& arguments) {

@@ -41,7 +41,7 @@ std::string c_header(const Path& share, const std::string& name, const Plan& pla
 
 void Build::cc(const Names& arguments) const {
   toolchain_.cc(Names{"-O2", "-fwrapv", "-fno-builtin", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno",
-                      "-g0", "-I", toolchain_.share} +
+                      "-g0", formatted("-DSYLVITE_OVERREAD={}", target_.machine.overread), "-I", toolchain_.share} +
                     arguments,
                 work_.path());
 }
