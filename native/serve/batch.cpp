@@ -81,6 +81,7 @@ void run_joined(const Version& version, size_t worker, const std::vector<Call*>&
   Call whole;
   for (size_t i = 0; i < axes.inputs.size(); ++i) {
     std::vector<Tensor> parts;
+    parts.reserve(calls.size());
     for (const Call* call : calls) parts.push_back(call->inputs[i]);
     whole.inputs.push_back(join(parts, axes.inputs[i], total));
   }

@@ -84,6 +84,7 @@ class Connection;
 struct Loop {
   std::list<Connection*> connections;
   std::array<char, read_bytes> received{};  ///< Shared, so that an idle connection holds no buffer.
+  bool will_flush = false;
   asio::io_context context{1};
 };
 
@@ -116,7 +117,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     parser_->body_limit(site_.options.most_body_bytes);
     request_ = {.client = std::move(request_.client)};
     enter(Phase::idle, site_.is_draining ? parting_time : idle_time);
-    pending_.size() > 0 ? parse() : read();
+    pending_.size() > 0 ? parse({}) : read();
   }
 
   /// Unless a request comes first.
@@ -172,9 +173,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (phase_ == Phase::reading) abandon({Status::bad_request, "the request ended early; " + describe_progress()});
       return;
     }
-    pending_.commit(asio::buffer_copy(pending_.prepare(count), asio::buffer(loop_.received, count)));
-    parse();
+    parse(asio::buffer(loop_.received, count));
   }
+
+  void keep(asio::const_buffer bytes) { pending_.commit(asio::buffer_copy(pending_.prepare(bytes.size()), bytes)); }
 
   [[nodiscard]] std::string describe_progress() const {
     if (!parser_->is_header_done()) return "its header has no end";
@@ -183,14 +185,21 @@ class Connection : public std::enable_shared_from_this<Connection> {
                      parser_->get().body().size());
   }
 
-  void parse() {
+  /// `bytes` follow those that are pending. Usually there are none of those, and these need no copy.
+  void parse(asio::const_buffer bytes) {
     if (phase_ == Phase::idle) {
       request_.start = Clock::now();
       enter(Phase::reading, duration_of(site_.options.read_timeout));
     }
     try {
-      while (!parser_->is_done() && pending_.size() > 0 && parse_some()) {
+      const bool is_direct = pending_.size() == 0;
+      if (!is_direct) {
+        keep(bytes);
+        bytes = pending_.data();
       }
+      while (!parser_->is_done() && bytes.size() > 0 && parse_some(bytes)) {
+      }
+      is_direct ? keep(bytes) : pending_.consume(pending_.size() - bytes.size());
       hold(parser_->get().body().size());
     } catch (const std::exception&) {
       return abandon(current_refusal());
@@ -198,14 +207,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
     parser_->is_done() ? dispatch() : read();
   }
 
-  /// Gives whether the bytes at hand were enough to get any further.
-  bool parse_some() {
+  /// Takes from the front of the bytes. Gives whether they were enough to get any further.
+  bool parse_some(asio::const_buffer& bytes) {
     const bool had_header = parser_->is_header_done();
     ErrorCode error;
-    pending_.consume(parser_->put(pending_.data(), error));
+    bytes += parser_->put(bytes, error);
     if (!had_header) note_target();
     // Beast limits the header, but would wait for ever for the end of a chunk's first line, or of the trailer.
-    if (error == http::error::header_limit || (error == http::error::need_more && pending_.size() > most_header_bytes))
+    if (error == http::error::header_limit || (error == http::error::need_more && bytes.size() > most_header_bytes))
       refuse(Status::header_too_large, "the header is over the limit of {} bytes", most_header_bytes);
     if (error == http::error::need_more) return false;
     if (error == http::error::body_limit) {
@@ -263,7 +272,20 @@ class Connection : public std::enable_shared_from_this<Connection> {
     // The loop must neither end without this connection, nor have it destroyed on another thread.
     awaiting_ = shared_from_this();
     loop_.context.get_executor().on_work_started();
-    held_bytes_ > 0 ? asio::post(site_.decoders, [this] { handle(); }) : handle();
+    if (held_bytes_ > 0) {
+      return asio::post(site_.decoders, [this, handler = site_.handler] {
+        handle();
+        handler->flush();
+      });
+    }
+    handle();
+    drop_body();
+    if (std::exchange(loop_.will_flush, true)) return;
+    // This goes behind the other connections that are ready.
+    asio::post(loop_.context, [&loop = loop_, handler = site_.handler] {
+      loop.will_flush = false;
+      handler->flush();
+    });
   }
 
   void handle() {
@@ -347,9 +369,9 @@ void allow_many_files() {
 /// Accepts connections in the first loop, and deals them out to all.
 class HttpServer::Listener {
  public:
-  // The models get most of the processors.
+  // For a small model, reading and writing are most of the work.
   explicit Listener(const Options& options)
-      : loops_((options.workers + 1) / 2),
+      : loops_(options.workers),
         site_{.options = options, .decoders = asio::thread_pool(loops_.size())},
         endpoint_(endpoint_of(options)),
         acceptor_(loops_[0].context),

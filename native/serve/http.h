@@ -30,7 +30,7 @@ struct HttpResponse {
   std::vector<std::pair<const char*, std::string>> headers{};
 };
 
-/// To be called once, from any thread. The request lasts until then.
+/// To be called once, from any thread. The request lasts until then, but its body only during `handle`.
 using Respond = std::function<void(HttpResponse)>;
 
 /// Its functions are called from several threads at once.
@@ -39,8 +39,10 @@ class HttpHandler {
   virtual ~HttpHandler() = default;
   /// Throws if the request's head is enough to refuse it, so that the body is never held.
   virtual void screen(const HttpRequest& request) = 0;
-  /// Either throws or sees to it that `respond` is called.
+  /// Either throws or sees to it that `respond` is called. It may put the work off until this thread's next `flush`.
   virtual void handle(const HttpRequest& request, Respond respond) = 0;
+  /// The thread has handled all the requests that had reached it.
+  virtual void flush() = 0;
   /// The response to what those two have thrown, or to a request that could not be read.
   virtual HttpResponse refused(const HttpRequest& request, const Refusal& refusal) = 0;
   virtual void count_connections(int change) = 0;

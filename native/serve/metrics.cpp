@@ -32,6 +32,7 @@ ModelMetrics Metrics::add_model(const std::string& model) {
   };
   auto& reloads = family(prometheus::BuildCounter(), registry_, "reloads_total", "Attempts to load a changed model");
   return {
+      requests_.Add({{"model", model}, {"status", "200"}}),
       histogram("request_seconds", "From a request's first byte to its reply, of those that succeed", seconds),
       histogram("queue_seconds", "A request's wait for a worker", seconds),
       histogram("call_seconds", "One call of the model", seconds),
@@ -43,7 +44,7 @@ ModelMetrics Metrics::add_model(const std::string& model) {
   };
 }
 
-void Metrics::count_request(const std::string& model, int status) {
+void Metrics::count_refusal(const std::string& model, int status) {
   requests_.Add({{"model", model}, {"status", std::to_string(status)}}).Increment();
 }
 

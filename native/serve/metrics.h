@@ -9,6 +9,7 @@
 namespace sylvite::serve {
 
 struct ModelMetrics {
+  prometheus::Counter& successes;
   prometheus::Histogram& request_seconds;
   prometheus::Histogram& queue_seconds;
   prometheus::Histogram& call_seconds;
@@ -26,7 +27,7 @@ class Metrics {
 
   ModelMetrics add_model(const std::string& model);
   /// `model` is empty or one that is served, so that clients cannot make up labels.
-  void count_request(const std::string& model, int status);
+  void count_refusal(const std::string& model, int status);
   [[nodiscard]] std::string text() const;
 
  private:

@@ -75,6 +75,7 @@ Element element_from(std::string_view datatype) {
 Ints shape_from(Array sizes) {
   if (sizes.size() > rank_limit) fail("the shape has over {} axes", rank_limit);
   Ints shape;
+  shape.reserve(sizes.size());
   for (const Json size : sizes) {
     if (as<uint64_t>(size, "a size") > size_limit) fail("the size {} is over the limit of {}", shown(size), size_limit);
     shape.push_back(size.get_int64().value_unsafe());
@@ -126,6 +127,16 @@ void for_each_row(Array items, std::span<const int64_t> sizes, const Ints& shape
   for (const Json item : items) for_each_row(as<Array>(item, "each row of its data"), sizes.subspan(1), shape, visit);
 }
 
+/// The short way for most data. Gives false if an item needs the long one.
+[[gnu::flatten]] bool read_floats(Array row, float* values) {
+  for (const Json item : row) {
+    double number = 0;
+    if (item.get(number) != simdjson::SUCCESS || std::abs(number) > std::numeric_limits<float>::max()) return false;
+    *values++ = static_cast<float>(number);
+  }
+  return true;
+}
+
 /// The data is flat, or nested as the shape says.
 Tensor tensor_from(Array data, Element element, const Ints& shape) {
   const bool is_nested = shape.size() > 1 && data.size() > 0 && (*data.begin()).is_array();
@@ -136,13 +147,11 @@ Tensor tensor_from(Array data, Element element, const Ints& shape) {
   const auto scalar_from = is_float(element) ? real_from : integer_from;
   int64_t index = 0;
   for_each_row(data, lengths, shape, [&](Array row) {
+    if (element == Element::float32 && read_floats(row, tensor.values<float>().data() + index)) {
+      index += length_of(row);
+      return;
+    }
     for (const Json item : row) {
-      // Most numbers take this shorter way.
-      if (double number = 0; element == Element::float32 && item.get(number) == simdjson::SUCCESS &&
-                             std::abs(number) <= std::numeric_limits<float>::max()) {
-        tensor.values<float>()[index++] = static_cast<float>(number);
-        continue;
-      }
       const std::optional<Scalar> scalar = scalar_from(item, element);
       if (!scalar) fail("element {} is {}, which {} cannot hold", index, shown(item), datatype_of(element));
       tensor.set(index++, *scalar);
@@ -224,32 +233,39 @@ size_t json_size(std::string_view body, std::string_view stated) {
 // Most clients read a double and round that. Of all floats' shortest texts, only this one's then gives other bits.
 constexpr float twice_rounded = 7.038531e-26F;
 
+// A double's text, which is the longest, and a comma.
+constexpr size_t most_element_bytes = 25;
+
+char* write_text(char* end, std::string_view text) { return std::ranges::copy(text, end).out; }
+
+/// The shortest text that reads back as the same bits.
 template <typename T>
-void append_real(std::string& text, T number) {
-  if (!std::isfinite(number)) {
-    text += quote(special_numbers[std::isnan(number) ? 0 : number > 0 ? 1 : 2].first);
-    return;
-  }
-  std::array<char, 32> digits;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+char* write_real(char* end, T number) {
+  if (!std::isfinite(number))
+    return write_text(end, quote(special_numbers[std::isnan(number) ? 0 : number > 0 ? 1 : 2].first));
+  end = std::to_chars(end, end + most_element_bytes - 1, number).ptr;
   // Parsers take "-0" for the integer 0.
-  if (number == 0) text += ".0";
+  return number == 0 ? write_text(end, ".0") : end;
 }
 
-/// Each number is the shortest text that reads back as the same bits.
-void append_data(std::string& text, const Tensor& tensor) {
+char* write_element(char* end, const Tensor& tensor, int64_t index) {
   const Element element = tensor.element();
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    if (i > 0) text += ',';
-    if (element == Element::float32 && std::abs(tensor.values<float>()[i]) != twice_rounded) {
-      append_real(text, tensor.values<float>()[i]);
-    } else if (is_float(element)) {
-      append_real(text, tensor.at(i).as_real());
-    } else if (element == Element::boolean) {
-      text += tensor.at(i).as_integer() != 0 ? "true" : "false";
-    } else {
-      text += format_as(tensor.at(i));
+  if (element == Element::float32 && std::abs(tensor.values<float>()[index]) != twice_rounded)
+    return write_real(end, tensor.values<float>()[index]);
+  const Scalar scalar = tensor.at(index);
+  if (is_float(element)) return write_real(end, scalar.as_real());
+  return write_text(end, element != Element::boolean ? format_as(scalar) : scalar.as_integer() != 0 ? "true" : "false");
+}
+
+void append_data(std::string& text, const Tensor& tensor) {
+  std::array<char, 8192> buffer;
+  for (int64_t i = 0; i < tensor.size();) {
+    char* end = buffer.data();
+    for (; i < tensor.size() && end <= buffer.end() - most_element_bytes; ++i) {
+      if (i > 0) *end++ = ',';
+      end = write_element(end, tensor, i);
     }
+    text.append(buffer.data(), end - buffer.data());
   }
 }
 
@@ -261,7 +277,7 @@ std::string tensor_fields(const std::string& name, Element element, const Ints& 
 std::string port_metadata(const Port& port) {
   Ints shape;
   for (const Dim& size : port.type.shape) shape.push_back(size.is_constant() ? size.value() : -1);
-  return "{" + tensor_fields(port.name, port.type.element, shape) + "}";
+  return formatted("{{{}}}", tensor_fields(port.name, port.type.element, shape));
 }
 
 }  // namespace
@@ -269,10 +285,8 @@ std::string port_metadata(const Port& port) {
 std::string datatype_of(Element element) {
   if (element == Element::boolean) return "BOOL";
   if (element == Element::bfloat16) return "BF16";
-  return (is_float(element)            ? "FP"
-          : is_signed_integer(element) ? "INT"
-                                       : "UINT") +
-         std::to_string(8 * byte_size(element));
+  const char* const kind = is_float(element) ? "FP" : is_signed_integer(element) ? "INT" : "UINT";
+  return formatted("{}{}", kind, 8 * byte_size(element));
 }
 
 InferRequest decode_request(std::string_view body, std::string_view json_length) {
@@ -306,7 +320,8 @@ HttpResponse encode_response(const std::string& model, const InferRequest& reque
   std::vector<std::string_view> binaries;
   for (size_t i = 0; i < tensors.size(); ++i) {
     const Tensor& tensor = tensors[i];
-    text += (i == 0 ? "{" : ",{") + tensor_fields(request.outputs[i].name, tensor.element(), tensor.shape());
+    text += i == 0 ? "{" : ",{";
+    text += tensor_fields(request.outputs[i].name, tensor.element(), tensor.shape());
     if (request.outputs[i].is_binary) {
       text += formatted(R"(,"parameters":{{"binary_data_size":{}}}}})", tensor.bytes().size());
       binaries.push_back(tensor.characters());

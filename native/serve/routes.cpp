@@ -10,6 +10,9 @@ namespace {
 
 enum class Route : uint8_t { none, live, ready, model_ready, server, model, infer, metrics };
 
+// Requests that have come together are submitted together. One by one, each would wake a worker to run it alone.
+thread_local std::map<Scheduler*, std::vector<Submission>> gathered;
+
 using Segments = std::span<const std::string>;
 
 bool is(Segments segments, std::initializer_list<std::string_view> words) {
@@ -111,7 +114,7 @@ void Routes::infer(const HttpRequest& request, Respond respond) {
     if (const auto* refusal = std::get_if<Refusal>(&outcome)) return refused(request, *refusal, details);
     try {
       HttpResponse response = encode_response(served.first, inference, std::get<std::vector<Tensor>>(outcome));
-      metrics_.count_request(served.first, static_cast<int>(Status::ok));
+      served.second.metrics.successes.Increment();
       served.second.metrics.request_seconds.Observe(seconds_of(Clock::now() - request.start));
       log(request, response, details);
       return response;
@@ -119,11 +122,15 @@ void Routes::infer(const HttpRequest& request, Respond respond) {
       return refused(request, {Status::internal_error, "the model ran, but there is no memory for the reply"}, details);
     }
   };
-  served.second.scheduler.submit(
-      decode_request(request.body, request.json_length),
-      [response_to, respond = std::move(respond)](const InferRequest& inference, const Outcome& outcome) {
-        respond(response_to(inference, outcome));
-      });
+  gathered[&served.second.scheduler].push_back(
+      {decode_request(request.body, request.json_length),
+       [response_to, respond = std::move(respond)](const InferRequest& inference, const Outcome& outcome) {
+         respond(response_to(inference, outcome));
+       }});
+}
+
+void Routes::flush() {
+  for (auto& [scheduler, submissions] : std::exchange(gathered, {})) scheduler->submit(std::move(submissions));
 }
 
 HttpResponse Routes::refused(const HttpRequest& request, const Refusal& refusal) {
@@ -137,7 +144,7 @@ HttpResponse Routes::refused(const HttpRequest& request, const Refusal& refusal,
   if (refusal.status == Status::unavailable) response.headers.emplace_back("Retry-After", "1");
   if (refusal.status == Status::method_not_allowed)
     response.headers.emplace_back("Allow", route_of(path) == Route::infer ? "POST" : "GET, HEAD");
-  metrics_.count_request(names_model(path) && models_.contains(path[2]) ? path[2] : "",
+  metrics_.count_refusal(names_model(path) && models_.contains(path[2]) ? path[2] : "",
                          static_cast<int>(refusal.status));
   log(request, response, details + R"(,"error":)" + excerpt(refusal.what(), 500));
   return response;

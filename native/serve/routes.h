@@ -27,6 +27,7 @@ class Routes : public HttpHandler {
 
   void screen(const HttpRequest& request) override;
   void handle(const HttpRequest& request, Respond respond) override;
+  void flush() override;
   HttpResponse refused(const HttpRequest& request, const Refusal& refusal) override;
   void count_connections(int change) override { metrics_.connections.Increment(change); }
   void begin_draining() override;

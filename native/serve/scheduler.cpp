@@ -11,12 +11,12 @@ namespace sylvite::serve {
 constexpr std::chrono::seconds sweep_period{1};
 // A longer call gains little from more samples, which only make the first ones wait, and take memory.
 constexpr double most_joined_seconds = 0.25;
+// A shorter call is not worth sharing with a worker that must first wake up.
+constexpr double least_shared_seconds = 500e-6;
 // Under overload, a request needs the time of this many calls left. A batch takes half of that, so it can still grow.
 constexpr int calls_to_spare = 3;
 
-struct Scheduler::Job {
-  InferRequest request;
-  Deliver deliver;
+struct Scheduler::Job : Submission {
   Clock::time_point arrival;
   Clock::time_point deadline;
   std::shared_ptr<const Version> version{};
@@ -64,17 +64,24 @@ bool Scheduler::await_rest(Clock::duration time) {
   return has_rested_.wait_for(lock, time, [&] { return std::ranges::all_of(workers_, &Jobs::empty, &Worker::batch); });
 }
 
-void Scheduler::submit(InferRequest request, Deliver deliver) {
+void Scheduler::submit(std::vector<Submission> submissions) {
   const Clock::time_point now = Clock::now();
-  const double timeout = std::min(request.timeout.value_or(infinity), options_.timeout);
-  const auto job = std::make_shared<Job>(Job{std::move(request), std::move(deliver), now, now + duration_of(timeout)});
-  try {
+  Jobs refused;
+  {
     const std::scoped_lock lock(mutex_);
-    admit(job);
-  } catch (const std::exception&) {
-    return job->deliver(job->request, current_refusal());
+    for (Submission& submission : submissions) {
+      const double timeout = std::min(submission.request.timeout.value_or(infinity), options_.timeout);
+      const auto job = std::make_shared<Job>(Job{std::move(submission), now, now + duration_of(timeout)});
+      try {
+        admit(job);
+      } catch (const std::exception&) {
+        refused.emplace_back(job)->outcome = current_refusal();
+      }
+    }
+    publish();
   }
-  has_jobs_.notify_one();
+  if (refused.size() < submissions.size()) has_jobs_.notify_one();
+  for (const auto& job : refused) job->deliver(job->request, *job->outcome);
 }
 
 void Scheduler::admit(const std::shared_ptr<Job>& job) {
@@ -100,7 +107,6 @@ void Scheduler::admit(const std::shared_ptr<Job>& job) {
     alarm_ = job->deadline;
     has_earlier_deadline_.notify_one();
   }
-  publish();
 }
 
 void Scheduler::prepare(Job& job, const Sequence* sequence) const {
@@ -186,14 +192,16 @@ Scheduler::Jobs Scheduler::take_batch() {
   const Job& first = *batch.front();
   int64_t room = first.samples == 0 ? 0 : options_.most_batched - first.samples;
   const double seconds = std::min(most_joined_seconds, seconds_of(first.deadline - Clock::now()) / 2);
-  double elements = (seconds * elements_a_second_) - first.elements;
-  for (auto next = queue_.begin(); next != queue_.end() && room > 0 && batch.size() < share;) {
+  double elements = first.elements;
+  for (auto next = queue_.begin(); next != queue_.end() && room > 0;) {
+    if (batch.size() >= share && elements >= least_shared_seconds * elements_a_second_) break;
     const auto place = next++;
     const Job& job = **place;
-    if (job.version != first.version || job.samples == 0 || job.samples > room || job.elements > elements) continue;
-    if (!can_join(*first.version, first.call, job.call)) continue;
+    if (job.version != first.version || job.samples == 0 || job.samples > room) continue;
+    if (elements + job.elements > seconds * elements_a_second_ || !can_join(*first.version, first.call, job.call))
+      continue;
     room -= job.samples;
-    elements -= job.elements;
+    elements += job.elements;
     batch.splice(batch.end(), queue_, place);
   }
   return batch;
@@ -210,6 +218,7 @@ void Scheduler::work(size_t worker, const std::stop_token& stop) {
     }
     Jobs& batch = workers_[worker].batch;
     batch = take_batch();
+    if (!queue_.empty()) has_jobs_.notify_one();
     publish();
     const Clock::time_point now = Clock::now();
     for (const auto& job : batch) metrics_.queue_seconds.Observe(seconds_of(now - job->arrival));

@@ -14,7 +14,12 @@ namespace sylvite::serve {
 
 /// The outputs that a request asked for, or why it has none.
 using Outcome = std::variant<std::vector<Tensor>, Refusal>;
-using Deliver = std::function<void(const InferRequest&, const Outcome&)>;
+
+struct Submission {
+  InferRequest request;
+  /// Called once, from any thread and by the deadline.
+  std::function<void(const InferRequest&, const Outcome&)> deliver;
+};
 
 /// A free worker takes the oldest request at once, with those behind it that can join it. So nothing waits for a batch
 /// to fill, and batches grow with the load. A sequence's requests run one at a time, in the order in which they came.
@@ -27,8 +32,8 @@ class Scheduler {
   /// Requests that have been submitted, and sequences that are open, finish on the version that they began with.
   void replace(std::shared_ptr<const Version> version);
 
-  /// Calls `deliver` once, from any thread and by the deadline. A request that is refused changes no state.
-  void submit(InferRequest request, Deliver deliver);
+  /// A request that is refused changes no state.
+  void submit(std::vector<Submission> submissions);
 
   /// Gives whether the workers have all become free within that time.
   bool await_rest(Clock::duration time);

@@ -1,5 +1,7 @@
 """onnxruntime behind FastAPI, in the Open Inference Protocol, kept lean: no validation and no thread pool."""
 
+import json
+
 import numpy as np
 import orjson
 from fastapi import FastAPI, Request, Response
@@ -17,9 +19,10 @@ names = {model: [output.name for output in session.get_outputs()] for model, ses
 async def infer(model: str, request: Request):
     body = await request.body()
     is_binary = JSON_LENGTH in request.headers
+    has_orjson = request.headers["Form"] != "JSON"
     offset = int(request.headers[JSON_LENGTH]) if is_binary else len(body)
     inputs = {}
-    for tensor in orjson.loads(body[:offset])["inputs"]:
+    for tensor in (orjson if has_orjson else json).loads(body[:offset])["inputs"]:
         if is_binary:
             start, offset = offset, offset + tensor["parameters"]["binary_data_size"]
             array = np.frombuffer(body[start:offset], TYPES[tensor["datatype"]])
@@ -32,7 +35,10 @@ async def infer(model: str, request: Request):
         | ({"parameters": {"binary_data_size": array.nbytes}} if is_binary else {"data": array.ravel()})
         for name, array in zip(names[model], arrays, strict=True)
     ]
-    text = orjson.dumps({"model_name": model, "outputs": outputs}, option=orjson.OPT_SERIALIZE_NUMPY)
+    reply = {"model_name": model, "outputs": outputs}
+    if not has_orjson:
+        return Response(json.dumps(reply, default=np.ndarray.tolist), media_type="application/json")
+    text = orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
     if is_binary:
         return Response(b"".join([text, *arrays]), headers={JSON_LENGTH: str(len(text))})
     return Response(text, media_type="application/json")

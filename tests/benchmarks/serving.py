@@ -17,6 +17,8 @@ from support.workloads import WORKLOADS, check_agreement, onnxruntime_session, r
 
 HERE = Path(__file__).parent
 RACED = [WORKLOADS["silero"], WORKLOADS["minilm 16"]]
+# FastAPI reads JSON with Python's own module, unless a wrapper takes the trouble to use a faster one.
+FORMS = ["JSON", "JSON with orjson", "binary"]
 TURNS = 3
 
 
@@ -53,15 +55,16 @@ def main():
         scratch = Path(folder)
         for source, _ in RACED:
             sylvite.compile(source.path()).save(scratch / source.name)
-        with Server(*(scratch / source.name for source, _ in RACED)) as ours, fastapi(scratch) as theirs:
+        with Server(*(scratch / source.name for source, _ in RACED), "--no-log") as ours, fastapi(scratch) as theirs:
             print("| model | tensors | connections | Sylvite | FastAPI | ratio | Sylvite's p99 | FastAPI's p99 |")
             print("|---" * 8 + "|")
             for connections in arguments.connections:
                 for source, inputs in RACED:
                     expected = run_session(onnxruntime_session(source.path(), optimize=False), inputs)
-                    for form in ("JSON", "binary"):
+                    for form in FORMS:
                         request = scratch / "request"
-                        request.write_bytes(packet(source.name, *encode(inputs, binary=form == "binary")))
+                        body, headers = encode(inputs, binary=form == "binary")
+                        request.write_bytes(packet(source.name, body, headers | {"Form": form}))
                         for server in (ours, theirs):
                             check_agreement(source, server.exchange(request.read_bytes()).outputs, expected)
                         turns = [
