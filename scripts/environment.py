@@ -21,6 +21,7 @@ def run(*command: str | Path, **variables: str | Path) -> None:
     """Runs from the repository's root, with the environment's programs first on PATH, and exits if that fails."""
     environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
     environment["PATH"] = os.pathsep.join([str(VENV / "bin"), str(ROOT / "node_modules/.bin"), environment["PATH"]])
+    environment["ORT_DISABLE_TELEMETRY"] = "1"
     if status := subprocess.run(command, cwd=ROOT, env=environment, check=False).returncode:
         sys.exit(f"{' '.join(map(str, command[:6]))} failed with status {status}")
 
@@ -75,6 +76,11 @@ def install_test_tools() -> None:
     run("npm", "ci", "--silent", "--ignore-scripts")
     present = {
         "chromium": bool(os.environ.get("CHROMIUM") or shutil.which("chromium")),
+        "firefox-esr": bool(shutil.which("firefox-esr")),
+        "webkit2gtk-driver": bool(shutil.which("WebKitWebDriver")),
+        "xvfb": bool(shutil.which("xvfb-run")),
+        "xauth": bool(shutil.which("xauth")),
+        "curl": bool(shutil.which("curl")),
         "googletest": Path("/usr/src/googletest").exists(),
     }
     install_system_packages(present)

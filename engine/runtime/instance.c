@@ -3,14 +3,14 @@
 
 static const sylvite_program* const program = &sylvite_this_program;
 
-static void say(sylvite_instance* instance, const char* text) {
+__attribute__((cold, noinline)) static void say(sylvite_instance* instance, const char* text) {
   while (*text != 0 && instance->message_length + 1 < SYLVITE_MESSAGE_BYTES) {
     instance->message[instance->message_length++] = *text++;
   }
   instance->message[instance->message_length] = 0;
 }
 
-static void say_number(sylvite_instance* instance, int64_t number) {
+__attribute__((cold, noinline)) static void say_number(sylvite_instance* instance, int64_t number) {
   char digits[24];
   char* first = &digits[sizeof digits - 1];
   *first = 0;
@@ -33,12 +33,12 @@ static const struct {
     [SYLVITE_BFLOAT16] = {"bfloat16", 2},
 };
 
-static void say_type(sylvite_instance* instance, int32_t type) {
+__attribute__((cold, noinline)) static void say_type(sylvite_instance* instance, int32_t type) {
   say(instance, type > 0 && type <= SYLVITE_BFLOAT16 && types[type].name ? types[type].name : "of an unknown type");
 }
 
 // Ends a message with the symbols that the inputs have fixed so far.
-static const char* say_symbols(sylvite_instance* instance, int32_t count) {
+__attribute__((cold, noinline)) static const char* say_symbols(sylvite_instance* instance, int32_t count) {
   for (int32_t i = 0; i < count; ++i) {
     say(instance, i == 0 ? ", where " : ", ");
     say(instance, program->symbol_names[i]);
@@ -65,8 +65,8 @@ static bool bind_shape(sylvite_instance* instance, const sylvite_port* needed, c
   return true;
 }
 
-static const char* refuse_input(sylvite_instance* instance, const sylvite_port* needed, const sylvite_tensor* given,
-                                int32_t bound) {
+__attribute__((cold, noinline)) static const char* refuse_input(sylvite_instance* instance, const sylvite_port* needed,
+                                                                const sylvite_tensor* given, int32_t bound) {
   say(instance, needed->title);
   if (given->type != needed->type) {
     say(instance, " is ");
@@ -109,7 +109,7 @@ const char* sylvite_start(sylvite_instance* instance, char* tables, const char* 
   return NULL;
 }
 
-static int64_t bytes_of(const sylvite_tensor* tensor) {
+int64_t sylvite_bytes_of(const sylvite_tensor* tensor) {
   int64_t bytes = types[tensor->type].bytes;
   for (int32_t axis = 0; axis < tensor->rank; ++axis) bytes *= sylvite_max(tensor->dims[axis], 0);
   return bytes;
@@ -145,12 +145,12 @@ const char* sylvite_enter(sylvite_call* call, int32_t stage) {
   if (end < 0) return too_large;
   program->describe(call->sizes, outputs, instance->output_dims);
   for (int32_t i = 0; !instance->allocate && i < program->output_count; ++i) {
-    if (program->output_stages[i] == stage) end += sylvite_align(bytes_of(&outputs[i]));
+    if (program->output_stages[i] == stage) end += sylvite_align(sylvite_bytes_of(&outputs[i]));
   }
   if (!reserve(&call->blocks[stage], end, 0)) return out_of_memory;
   for (int32_t i = 0; i < program->output_count; ++i) {
     if (program->output_stages[i] != stage) continue;
-    const int64_t bytes = bytes_of(&outputs[i]);
+    const int64_t bytes = sylvite_bytes_of(&outputs[i]);
     outputs[i].data = instance->allocate ? instance->allocate(instance->context, i, (size_t)bytes)
                                          : call->blocks[stage].start + (end -= sylvite_align(bytes));
     if (!outputs[i].data) return out_of_memory;

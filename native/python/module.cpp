@@ -56,9 +56,9 @@ nb::list describe_ports(const std::vector<Port>& ports) {
 
 std::unique_ptr<Graph> read_graph(const Path& path, const std::map<std::string, Shape>& shapes,
                                   const std::map<std::string, int64_t>& dims, const nb::dict& consts,
-                                  const nb::dict& at_hand) {
+                                  const nb::dict& at_hand, bool is_exact) {
   std::vector<nb::object> held;
-  const Specialization choices{shapes, dims, borrow_all("input", consts, held), borrow_all("input", at_hand, held)};
+  const Specialization choices{shapes, dims, borrow_all("input", consts, held), borrow_all("input", at_hand, held), is_exact};
   const nb::gil_scoped_release unlocked;
   return read_model(path, choices);
 }
@@ -86,18 +86,21 @@ std::unique_ptr<Build> build_graph(const Graph& graph, const std::string& target
 
 /// `trace` gets the model's name and the options' shapes, types and constants, and gives a graph.
 int run_command(std::vector<std::string> words, const nb::callable& trace) {
-  return command::enter(std::move(words),
-                        [&](const Path& model, const Specialization& choices, const command::InputTypes& types) {
-                          nb::dict shapes;
-                          for (const auto& [name, shape] : choices.shapes)
-                            shapes[nb::cast(name)] = describe_shape(shape);
-                          try {
-                            const nb::object graph = trace(model.string(), shapes, types, choices.consts);
-                            return specialize(nb::cast<const Graph&>(graph), {.dims = choices.dims});
-                          } catch (const nb::python_error& error) {
-                            throw Error(nb::cast<std::string>(nb::str(error.value())));
-                          }
-                        });
+  const auto read = [&](const Path& model, const Specialization& choices, const command::InputTypes& types) {
+    // A server may have files beside its cells, and reads them again from a thread of its own.
+    if (std::filesystem::exists(model)) return read_model(model, choices);
+    const nb::gil_scoped_acquire locked;
+    nb::dict shapes;
+    for (const auto& [name, shape] : choices.shapes) shapes[nb::cast(name)] = describe_shape(shape);
+    try {
+      const nb::object graph = trace(model.string(), shapes, types, choices.consts);
+      return specialize(nb::cast<const Graph&>(graph), {.dims = choices.dims, .is_exact = choices.is_exact});
+    } catch (const nb::python_error& error) {
+      throw Error(nb::cast<std::string>(nb::str(error.value())));
+    }
+  };
+  const nb::gil_scoped_release unlocked;
+  return command::enter(std::move(words), read);
 }
 
 }  // namespace
@@ -123,12 +126,13 @@ NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
       .def("target", [](const Model& model) { return model.manifest().target; })
       .def("inputs", [](const Model& model) { return describe_ports(model.manifest().inputs); })
       .def("outputs", [](const Model& model) { return describe_ports(model.manifest().outputs); });
-  module.def("read", read_graph, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("at_hand") = nb::dict())
+  module.def("read", read_graph, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("at_hand") = nb::dict(), nb::arg("exact") = false)
       .def("declared_inputs", declared_inputs)
       .def("build", build_graph, Unlocked())
       .def("load", load, Unlocked())
       .def("load_reference", load_reference)
       .def("copy_folder", copy_folder, Unlocked())
+      .def("files_of", [](const Path& folder) { return files_of(read_manifest(folder)); })
       .def("supported_operators", onnx::supported_operators)
       .def("limits_of", onnx::limits_of)
       .def("command", run_command);
