@@ -19,6 +19,7 @@ set_source_files_properties(native/serve/routes.cpp PROPERTIES COMPILE_DEFINITIO
 file(GLOB threaded_sources CONFIGURE_DEPENDS engine/ir/*.cpp)
 add_executable(sylvite_tsan EXCLUDE_FROM_ALL native/command/main.cpp ${driver_sources} ${serve_sources} ${threaded_sources})
 set_target_properties(sylvite_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(sylvite_tsan SYSTEM PRIVATE "$<TARGET_PROPERTY:sylvite,INCLUDE_DIRECTORIES>")
 target_compile_options(sylvite_tsan PRIVATE -O1 -g1 -fsanitize=thread -Wno-tsan -D_GLIBCXX_ASSERTIONS)
 target_link_libraries(sylvite_tsan PRIVATE
   -fsanitize=thread "$<FILTER:$<TARGET_PROPERTY:sylvite,LINK_LIBRARIES>,INCLUDE,\\.so$>" sylvite_serve_libraries sylvite_engine)

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "native/load/target.h"
+
 namespace sylvite::serve {
 namespace {
 
@@ -13,6 +15,8 @@ namespace fs = std::filesystem;
 constexpr std::array served_files{manifest_file, library_file, weights_file};
 // A compile or a copy replaces all of a folder's files. While only some have changed, more are likely to follow.
 constexpr int polls_for_the_rest = 8;
+
+std::string host_target() { return std::string(std::ranges::find_if(targets(), &TargetTraits::is_host)->name); }
 
 /// The loader maps what the library says that it holds, and the process would die on touching what it does not.
 void check_whole(const Path& library) {
@@ -67,8 +71,10 @@ bool Source::poll() {
 
 void Source::copy_to(const Path& folder) const {
   const Manifest manifest = read_manifest(path_);
-  if (manifest.target != "native")
-    fail("{} was compiled for {}; compile it with --target native to serve it", path_.string(), manifest.target);
+  if (manifest.target != host_target()) {
+    fail("{} was compiled for {}; compile it with --target {} to serve it", path_.string(), manifest.target,
+         host_target());
+  }
   fs::create_directory(folder);
   for (const char* file : served_files) {
     std::error_code error;
@@ -85,7 +91,8 @@ std::shared_ptr<const Version> Source::load(const std::vector<Feedback>& feedbac
   if (is_folder_) {
     copy_to(folder);
   } else {
-    compile(*arguments_.read(path_, arguments_.choices(), arguments_.types()), folder, arguments_.options("native"));
+    compile(*arguments_.read(path_, arguments_.choices(), arguments_.types()), folder,
+            arguments_.options(host_target()));
   }
   try {
     check_whole(folder / library_file);

@@ -38,6 +38,20 @@ TEXTS = {
     "echo": f"echo ({ports('in_')}) => ({ports('out_')}) {{"
     + " ".join(f"out_{kind} = Identity(in_{kind})" for kind in TYPES)
     + "}",
+    # Its samples lie along the innermost axis, an outer one, and one between.
+    "kernels": """kernels (float[batch, 67] x, float[67, batch] columns, float[3, batch, length] signal,
+                           float[67, 1] narrow, float[67, 70] wide, float[5, 3, 3] filters)
+        => (float[batch, 1] dot, float[batch, 70] product, float[70, batch] turned, float[batch] sums,
+            float[67, batch] shares, float[batch, 5, short] filtered, float[batch] mean) {
+        dot = MatMul(x, narrow)
+        product = MatMul(x, wide)
+        turned = Gemm <transA = 1> (wide, columns)
+        sums = ReduceL2 <axes = [0], keepdims = 0> (columns)
+        shares = Softmax <axis = 0> (columns)
+        channels = Transpose <perm = [1, 0, 2]> (signal)
+        filtered = Conv(channels, filters)
+        mean = ReduceMean <axes = [0, 2], keepdims = 0> (signal)
+    }""",
     "history": """history (int64[1] word, int64[length] past) => (int64[more] words, int64[more] longer) {
         longer = Concat <axis = 0> (past, word)
         words = Identity(longer)

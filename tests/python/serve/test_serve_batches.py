@@ -9,7 +9,7 @@ import sylvite
 from support.gallery import speech
 from support.served import FOR_EVER, TABLE, lookup
 from support.server import Reply, Server, assert_same_bits
-from support.workloads import tokens
+from support.workloads import normal, tokens
 
 
 def behind_a_loop(server, model, requests):
@@ -72,6 +72,20 @@ def rows(inputs, axes):
     """Each of a batch's samples as a request."""
     count = len(next(iter(inputs.values())))
     return [inputs | {name: inputs[name].take([i], axis) for name, axis in axes.items()} for i in range(count)]
+
+
+@pytest.mark.parametrize("length", [3, 41])
+def test_a_samples_bits_do_not_depend_on_the_size_of_its_batch(folder, length):
+    model, manifest = sylvite.load(folder("kernels")), json.loads((folder("kernels") / "model.json").read_text())
+    assert manifest["output_sample_axes"] == [0, 0, 1, 0, 1, 0, 0]
+    for batch in [*range(2, 20), 32, 33, 67]:
+        inputs = normal(x=(batch, 67), columns=(67, batch), signal=(3, batch, length))
+        inputs |= normal(narrow=(67, 1), wide=(67, 70), filters=(5, 3, 3))
+        alone = [model.run(row) for row in rows(inputs, {"x": 0, "columns": 1, "signal": 1})]
+        axes = zip(alone[0], manifest["output_sample_axes"], strict=True)
+        assert_same_bits(
+            model.run(inputs), {name: np.concat([row[name] for row in alone], axis) for name, axis in axes}
+        )
 
 
 @pytest.mark.parametrize(
