@@ -4,7 +4,8 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from environment import NATIVE, ROOT, VENV, install_python_groups, run, step
+from emscripten import compiler_flags
+from environment import LIBRARIES, NATIVE, ROOT, VENV, install_python_groups, run, step
 
 RUNTIME = "engine/runtime"
 
@@ -21,6 +22,7 @@ def tidy_commands() -> list[list[str]]:
         f"{RUNTIME}/linux.c": ["-DSYLVITE_NAME=example"],
         f"{RUNTIME}/web.c": ["--target=wasm32", "-ffreestanding", "-matomics"],
         "tests/consumers/cmake/main.cpp": ["-std=c++20", "-I.", "-Inative/include"],
+        "web/engine/bindings.cpp": ["-std=c++20", "-I.", f"-isystem{LIBRARIES}/conda/include", *compiler_flags()],
     }
     commands = [[file, "--", *flags] for file, flags in outside.items()]
     # halide_gen is built as one unit, so its files borrow a neighbour's flags.
@@ -37,7 +39,7 @@ def main() -> None:
     run("mypy")
     step("JavaScript")
     run("eslint")
-    run("prettier", "--log-level=warn", "--check", *tracked("*.js", "*.mjs", "*.ts", "*.mts"))
+    run("prettier", "--log-level=warn", "--check", *tracked("*.js", "*.mjs", "*.ts", "*.mts", "*.css", "*.html"))
     run("tsc", "--checkJs")
     step("C and C++")
     run("clang-format", "--dry-run", "--Werror", *tracked("*.cpp", "*.h", "*.c"))

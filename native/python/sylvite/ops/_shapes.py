@@ -168,7 +168,11 @@ def ones_like(x: Any, dtype: Any = None) -> Any:
 def arange(start: Any, end: Any = None, step: Any = 1, *, dtype: Any = None) -> Value:
     first, last = (0, start) if end is None else (start, end)
     count = -((first - last) // step)
-    count = max(int(count), 0) if isinstance(count, int | float) else size_of(count.clip(0))
+    if isinstance(count, int | float):
+        count = max(int(count), 0)
+    else:
+        # A quotient stays a symbolic size only if it cannot be negative.
+        count = size_of(((last - first) * (step // abs(step)) + abs(step) - 1).clip(0) // abs(step))
     is_whole = not any(isinstance(number, float) for number in (first, last, step))
     positions = value_of(current().graph.iota(count), int64 if is_whole else "float64")
     numbers = positions * value_of(step, positions.element) + value_of(first, positions.element)
