@@ -100,7 +100,8 @@ Number Algorithm::number(size_t position, const Scope& scope, std::map<size_t, N
 
 Expr Algorithm::finish(const Number& number) const {
   // Some of Halide's passes walk a shared subexpression once for each path to it.
-  return Halide::Internal::common_subexpression_elimination(resolve_multiply_adds(number.expr, isa.has_fma && !kernel.is_exact));
+  return Halide::Internal::common_subexpression_elimination(
+      resolve_multiply_adds(number.expr, isa.has_fma && !kernel.is_exact));
 }
 
 Expr Algorithm::value(size_t term, const Scope& scope) const {

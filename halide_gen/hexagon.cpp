@@ -7,9 +7,9 @@ namespace {
 
 namespace ir = Halide::Internal;
 
-class MendFloats : public ir::IRMutator {
+class Mender : public ir::IRMutator {
  public:
-  explicit MendFloats(Halide::Expr never) : never_(std::move(never)) {}
+  explicit Mender(Halide::Expr never) : never_(std::move(never)) {}
 
  protected:
   using IRMutator::visit;
@@ -21,19 +21,32 @@ class MendFloats : public ir::IRMutator {
                             mutate(choice->false_value));
   }
 
-  // Halide rounds through an integer, which overflows.
+  Halide::Expr visit(const ir::Cast* cast) override {
+    return ir::Cast::make(cast->type, to_narrow(cast->value, cast->type));
+  }
+
   Halide::Expr visit(const ir::Call* call) override {
+    if (call->is_intrinsic(ir::Call::saturating_cast))
+      return Halide::saturating_cast(call->type, to_narrow(call->args[0], call->type));
+    // Halide rounds through an integer, which overflows.
     if (!call->is_intrinsic(ir::Call::round)) return IRMutator::visit(call);
     return ir::Call::make(call->type, call->type.bits() == 32 ? "nearbyintf" : "nearbyint", {mutate(call->args[0])},
                           ir::Call::PureExtern);
   }
 
  private:
+  // Halide joins a shift and a narrowing into one instruction, which drops the high bits of the count.
+  Halide::Expr to_narrow(const Halide::Expr& value, const Halide::Type& to) {
+    const Halide::Type from = value.type();
+    if (to.is_scalar() || to.bits() >= from.bits()) return mutate(value);
+    return mutate(value) ^ ir::Broadcast::make(Halide::cast(from.element_of(), never_), from.lanes());
+  }
+
   Halide::Expr never_;
 };
 
 }  // namespace
 
-ir::Stmt mend_hexagon_floats(const ir::Stmt& body, const Halide::Expr& never) { return MendFloats(never).mutate(body); }
+ir::Stmt mend_for_hexagon(const ir::Stmt& body, const Halide::Expr& never) { return Mender(never).mutate(body); }
 
 }  // namespace sylvite::halide_gen

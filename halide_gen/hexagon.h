@@ -1,4 +1,4 @@
-// Mends the scalar float code that Halide and LLVM would give Hexagon.
+// Steers a lowered kernel around what Halide and LLVM get wrong on Hexagon.
 #pragma once
 
 #include <Halide.h>
@@ -6,6 +6,6 @@
 namespace sylvite::halide_gen {
 
 /// `never` is a false condition that the compiler cannot see through.
-Halide::Internal::Stmt mend_hexagon_floats(const Halide::Internal::Stmt& body, const Halide::Expr& never);
+Halide::Internal::Stmt mend_for_hexagon(const Halide::Internal::Stmt& body, const Halide::Expr& never);
 
 }  // namespace sylvite::halide_gen

@@ -34,7 +34,8 @@ bool always(Value condition) {
 Value fixed_point_codes(Value x, Value steps, const Scalar& zero) {
   const auto wide = [](Value number) { return cast(number, Element::float64); };
   Value bias = wide(scalar_like(x, 0));
-  for (std::optional<WithConstant> sum; (sum = applied(Function::add, x)); x = sum->rest) bias = bias + wide(sum->constant);
+  for (std::optional<WithConstant> sum; (sum = applied(Function::add, x)); x = sum->rest)
+    bias = bias + wide(sum->constant);
   const std::optional<WithConstant> scaled = applied(Function::multiply, x);
   if (!scaled || !scaled->rest.is(Op::map) || scaled->rest.attributes().function != Function::cast ||
       scaled->rest.operand().element() != Element::int32 || !always(less(0, scaled->constant)))

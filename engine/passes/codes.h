@@ -1,5 +1,5 @@
-// The integers that stand for a float tensor. Those of an integer product's result are computed without floats, so that a
-// vector unit that has none can go from layer to layer.
+// The integers that stand for a float tensor. Those of an integer product's result are computed without floats, so that
+// a vector unit that has none can go from layer to layer.
 #pragma once
 
 #include "engine/ir/graph.h"

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/ir/indexing.h"
 #include "engine/ir/infer.h"
 #include "engine/ops/factors.h"
 #include "engine/ops/fold.h"
 #include "engine/ops/math.h"
 #include "engine/ops/shape.h"
-#include "engine/ir/indexing.h"
 #include "engine/passes/codes.h"
 #include "engine/passes/passes.h"
 #include "engine/passes/ranges.h"
@@ -112,7 +112,8 @@ void lengthen_rows(const Layer& layer, Value& windows, Value& weights, const Sca
 
 Value in_integers(const Layer& layer, const Ranges& ranges) {
   Graph& graph = layer.product.graph();
-  const Coding coding = choose_coding(ranges, has_columns(layer.product), estimate(product(summed_sizes(*layer.product.node))));
+  const Coding coding =
+      choose_coding(ranges, has_columns(layer.product), estimate(product(summed_sizes(*layer.product.node))));
   const Value steps = constant(graph, coding.steps);
   const Ints summed = layer.summed_axes();
   const Value real = cast(layer.product.operand(1), Element::float32) * layer.beside_weights(steps);

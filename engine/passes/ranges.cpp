@@ -25,7 +25,9 @@ constexpr double most_wide_products = 512;
 // A channel that calibration never excited is taken to be this much narrower than the widest.
 constexpr double narrowest_share = 1.0 / 256;
 
-std::string record_name(const char* statistic, size_t layer) { return formatted("calibration {} {}", statistic, layer); }
+std::string record_name(const char* statistic, size_t layer) {
+  return formatted("calibration {} {}", statistic, layer);
+}
 
 /// The least steps that reach each channel's ends with this many codes on either side of zero.
 std::vector<double> steps_for(const Ranges& ranges, double below, double above) {
@@ -68,7 +70,8 @@ void record_ranges(Value x, int64_t channel_axis, size_t layer) {
 std::optional<Ranges> recorded_ranges(const NamedTensors& parameters, size_t layer) {
   const auto recorded = [&](const char* statistic) { return parameters.at(record_name(statistic, layer)); };
   const Tensor sums = recorded("sum");
-  const Ranges ranges{recorded("low"), recorded("high"), Tensor(Element::float32, sums.shape()), recorded("count").at(0).as_real()};
+  const Ranges ranges{recorded("low"), recorded("high"), Tensor(Element::float32, sums.shape()),
+                      recorded("count").at(0).as_real()};
   for (int64_t i = 0; i < sums.size(); ++i) {
     const double mean = sums.at(i).as_real() / ranges.count;
     if (!std::isfinite(mean + ranges.lows.at(i).as_real() + ranges.highs.at(i).as_real())) return std::nullopt;
@@ -84,7 +87,8 @@ Coding choose_coding(const Ranges& ranges, bool mixes_channels, double depth) {
   const std::vector<double> steps = is_wide ? steps_for(ranges, wide_codes_in_range, wide_codes_in_range)
                                             : steps_for(ranges, zero, highest_code - zero);
   const double widest = std::ranges::max(steps) > 0 ? std::ranges::max(steps) : 1;
-  const double trust = std::clamp(std::log(ranges.count / few_numbers) / std::log(many_numbers / few_numbers), 0.0, 1.0);
+  const double trust =
+      std::clamp(std::log(ranges.count / few_numbers) / std::log(many_numbers / few_numbers), 0.0, 1.0);
   const Coding coding{Tensor(Element::float32, ranges.lows.shape()),
                       is_wide ? Scalar::integer(Element::int16, 0) : Scalar::integer(Element::uint8, zero)};
   for (int64_t i = 0; i < std::ssize(steps); ++i) {

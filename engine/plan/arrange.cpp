@@ -74,7 +74,8 @@ bool suits_columns(const Draft& draft) {
   if (load == nullptr || can_tile(kernel) || kernel.loops.empty() || !kernel.is_row_loop(kernel.loops[0].name))
     return false;
   if (has_order(kernel, Order::in_lanes)) return false;
-  return has_order(kernel, Order::sequential) || estimate(first.loops.back().extent) < shortest_row || typical_stride(load->dim, first.loops.back()) > 1;
+  return has_order(kernel, Order::sequential) || estimate(first.loops.back().extent) < shortest_row ||
+         typical_stride(load->dim, first.loops.back()) > 1;
 }
 
 /// How often each element that a load reads is used.
@@ -190,8 +191,8 @@ Vectors integer_vectors(const Kernel& kernel, int64_t lanes) {
   std::vector<bool> fits;
   for (const Term& term : kernel.terms) {
     const std::optional<Dim> stride = stride_of(term.dim, kernel.vector_loop);
-    const bool is_packed = kernel.panel != 0 && !stride &&
-                           std::ranges::count(kernel.terms[kernel.reductions()[0]].operands, fits.size()) > 0;
+    const bool is_packed =
+        kernel.panel != 0 && std::ranges::count(kernel.terms[kernel.reductions()[0]].operands, fits.size()) > 0;
     const bool is_dense = stride == Dim(0) || stride == Dim(1) || is_packed;
     const bool is_indexed = term.kind == Kind::load && !term.operands.empty();
     const bool has_lanes = !is_float(term.element) && byte_size(term.element) <= 4 && term.kind != Kind::size &&

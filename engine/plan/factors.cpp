@@ -40,7 +40,9 @@ Value product_with_128(Value product) {
 Value with_equal_signs(Value product) {
   const Value a = product.operand(0);
   const Value b = product.operand(1);
-  if (!is_unsigned_by_signed(product) || !b.is(Op::constant) || !has_columns(product) || !is_fixed(summed_sizes(*product.node))) return {};
+  if (!is_unsigned_by_signed(product) || !b.is(Op::constant) || !has_columns(product) ||
+      !is_fixed(summed_sizes(*product.node)))
+    return {};
   const auto flip = [](Value x) { return reinterpret(map(Function::bit_xor, {x, 128}), Element::int8); };
   const Value flipped = same_windows(a, flip(beneath_windows(a)), flip);
   return contract(flipped, b, product.attributes().text) + product_with_128(product);

@@ -113,7 +113,8 @@ std::optional<Draft> pack_factor(Draft& draft, const Machine& machine,
     // A few columns get a narrower panel.
     kernel.panel = machine.panel;
     while (kernel.panel > wasm_machine.lanes && proves_at_most(vector.extent, kernel.panel / 2)) kernel.panel /= 2;
-    if (machine.integer_lanes != 0 && is_integer(load.element) && byte_size(load.element) <= 4) kernel.panel = machine.integer_lanes;
+    if (machine.integer_lanes != 0 && is_integer(load.element) && byte_size(load.element) <= 4)
+      kernel.panel = machine.integer_lanes;
     packing.width = kernel.panel;
     kernel.dot = split_for_dot(draft, reduction, *factor, kernel.terms[other], machine);
   }

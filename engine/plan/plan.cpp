@@ -47,7 +47,11 @@ bool can_fail(const Graph& graph) {
 class Planner {
  public:
   Planner(const Graph& graph, const Machine& machine)
-      : graph_(graph), overread_(machine.overread), layouts_(graph), storage_{choose_stored(graph), {}}, catalog_(plan_, machine, graph) {}
+      : graph_(graph),
+        overread_(machine.overread),
+        layouts_(graph),
+        storage_{choose_stored(graph), {}},
+        catalog_(plan_, machine, graph) {}
 
   Plan plan() && {
     for (const Value input : graph_.body.arguments) {

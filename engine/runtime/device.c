@@ -29,7 +29,8 @@ void sylvite_launch(sylvite_call* call, sylvite_task task, const int64_t* argume
 
 // Halide's kernels call the first two around their use of HVX. Holding the unit is left to the caller, for a whole
 // call. The others are named by code of Halide's that never runs.
-#define SYLVITE_DO_NOTHING(name) __attribute__((weak)) int name(void) { return 0; }
+#define SYLVITE_DO_NOTHING(name) \
+  __attribute__((weak)) int name(void) { return 0; }
 SYLVITE_DO_NOTHING(halide_qurt_hvx_lock)
 SYLVITE_DO_NOTHING(halide_qurt_hvx_unlock_as_destructor)
 SYLVITE_DO_NOTHING(halide_error)

@@ -1,4 +1,5 @@
-// The little of a C library that a model needs in qemu-user, as bare system calls. So the emulator needs no other files.
+// The little of a C library that a model needs in qemu-user, as bare system calls. So the emulator needs no other
+// files.
 #ifndef SYLVITE_EMULATED_SYSTEM_H
 #define SYLVITE_EMULATED_SYSTEM_H
 
@@ -62,9 +63,9 @@ void free(void* start) {
 double sylvite_now(void) { return 0; }
 
 // compiler-rt has the other functions of libm that a scalar unit calls. Adding this power of two rounds to an integer.
-#define SYLVITE_DEFINE_ROUND(type, name, whole)                           \
-  type name(type x) {                                                     \
-    const type size = x < 0 ? -x : x;                                     \
+#define SYLVITE_DEFINE_ROUND(type, name, whole)                                        \
+  type name(type x) {                                                                  \
+    const type size = x < 0 ? -x : x;                                                  \
     return size < (whole) ? (type)__builtin_copysign(size + (whole) - (whole), x) : x; \
   }
 SYLVITE_DEFINE_ROUND(float, nearbyintf, 0x1p23F)

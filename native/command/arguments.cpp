@@ -103,7 +103,8 @@ CompileOptions Arguments::options(const std::string& default_target) const {
 }
 
 std::unique_ptr<Model> Arguments::load_folder() const {
-  if (const std::string compiled = read_manifest(model).target; !target.empty() && (target == "reference" || chosen_target(target).name != compiled)) {
+  if (const std::string compiled = read_manifest(model).target;
+      !target.empty() && (target == "reference" || chosen_target(target).name != compiled)) {
     fail("{} was compiled for {}, not {}", model.string(), compiled, target);
   }
   return load(model, threads);

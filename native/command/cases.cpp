@@ -43,7 +43,8 @@ std::vector<Case> test_data_cases(Arguments arguments) {
   for (int number = 0; fs::exists(data_set(number)); ++number) {
     NamedTensors inputs = read_tensors(data_set(number), "input", names);
     if (cases.empty() || cases.back().graph->input_names != names)
-      cases.push_back({(number == 0 ? folder : data_set(number)).string(), read_for(arguments, inputs, false), {}, false});
+      cases.push_back(
+          {(number == 0 ? folder : data_set(number)).string(), read_for(arguments, inputs, false), {}, false});
     const Graph& graph = *cases.back().graph;
     drop_bound(arguments, manifest_of(graph), inputs);
     cases.back().calls.push_back({inputs, read_tensors(data_set(number), "output", graph.output_names)});

@@ -57,8 +57,7 @@ void define(CLI::App& app, Arguments& arguments) {
       ->type_name("DIR");
   app.get_subcommand("compile")->add_flag("--inline", arguments.is_inline, "Put all of a web model into index.js");
 
-  CLI::App* run =
-      add_command(app, arguments, "run", "Run a model once", command::run, runners, "native");
+  CLI::App* run = add_command(app, arguments, "run", "Run a model once", command::run, runners, "native");
   run->add_option("--inputs", arguments.inputs, inputs)->type_name("FILE");
   run->add_option("--outputs", arguments.output, "The .npz file to write")->type_name("FILE");
 

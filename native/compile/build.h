@@ -15,7 +15,7 @@ struct CompileOptions {
   Progress progress{};
   std::vector<Path> package_folders{};  ///< Where pip put Halide and zig, if not beside Sylvite.
   bool is_inline = false;               ///< Whether a web model's index.js holds all its other files.
-  std::string only_isa{};  ///< If the target has this instruction set, the model gets no other.
+  std::string only_isa{};               ///< If the target has this instruction set, the model gets no other.
 
   // For tests of the compiler.
   bool optimizes = true;  ///< Without it, composites are inlined and no other pass runs.

@@ -55,8 +55,8 @@ void Build::link(const Names& arguments, const Path& output) const {
 void Build::link_web(const Path& staging, const std::string& name) const {
   const auto link_module = [&](const std::string& program, const Path& module) {
     link({"-target", "wasm32-freestanding", "-msimd128", "-mbulk-memory", "-matomics", "-nostdlib", "-Wl,--no-entry",
-          "-Wl,-z,stack-size=65536", "-Wl,--import-memory", "-Wl,--max-memory=4294901760",
-          "@" + program + ".objects", toolchain_.share / "instance.c", toolchain_.share / "web.c"},
+          "-Wl,-z,stack-size=65536", "-Wl,--import-memory", "-Wl,--max-memory=4294901760", "@" + program + ".objects",
+          toolchain_.share / "instance.c", toolchain_.share / "web.c"},
          module);
   };
   link_module("program", staging / web::module_file);

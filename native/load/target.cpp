@@ -20,8 +20,9 @@ bool TargetTraits::is_host() const { return name == host; }
 
 const std::vector<TargetTraits>& targets() {
   // zig's compiler-rt lacks the functions with which LLVM would save registers.
-  static const TargetTraits::Names hexagon_flags{"-target", "hexagon-linux-none", "-mcpu=hexagonv66", "-mllvm",
-      "-spill-func-threshold=99", "-mllvm", "-spill-func-threshold-Os=99"};
+  static const TargetTraits::Names hexagon_flags{
+      "-target", "hexagon-linux-none",         "-mcpu=hexagonv66", "-mllvm", "-spill-func-threshold=99",
+      "-mllvm",  "-spill-func-threshold-Os=99"};
   // engine/runtime/linux_isa.h picks an instruction set by its position here.
   static const std::vector<TargetTraits> table{
       {"web", wasm_machine, {"wasm"}, {web::module_file, "index.js", "index.d.ts", "package.json"}},
@@ -36,11 +37,7 @@ const std::vector<TargetTraits>& targets() {
        {library_file, header_file, emulated_file},
        {"-target", "aarch64-linux-gnu.2.28"},
        {"-target", "aarch64-linux-none"}},
-      {"hexagon",
-       hexagon_machine,
-       {"hvx"},
-       {archive_file, header_file, emulated_file},
-       hexagon_flags, hexagon_flags},
+      {"hexagon", hexagon_machine, {"hvx"}, {archive_file, header_file, emulated_file}, hexagon_flags, hexagon_flags},
   };
   return table;
 }

@@ -58,7 +58,8 @@ std::unique_ptr<Graph> read_graph(const Path& path, const std::map<std::string, 
                                   const std::map<std::string, int64_t>& dims, const nb::dict& consts,
                                   const nb::dict& at_hand, bool is_exact) {
   std::vector<nb::object> held;
-  const Specialization choices{shapes, dims, borrow_all("input", consts, held), borrow_all("input", at_hand, held), is_exact};
+  const Specialization choices{shapes, dims, borrow_all("input", consts, held), borrow_all("input", at_hand, held),
+                               is_exact};
   const nb::gil_scoped_release unlocked;
   return read_model(path, choices);
 }
@@ -126,7 +127,9 @@ NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
       .def("target", [](const Model& model) { return model.manifest().target; })
       .def("inputs", [](const Model& model) { return describe_ports(model.manifest().inputs); })
       .def("outputs", [](const Model& model) { return describe_ports(model.manifest().outputs); });
-  module.def("read", read_graph, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("at_hand") = nb::dict(), nb::arg("exact") = false)
+  module
+      .def("read", read_graph, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("at_hand") = nb::dict(),
+           nb::arg("exact") = false)
       .def("declared_inputs", declared_inputs)
       .def("build", build_graph, Unlocked())
       .def("load", load, Unlocked())

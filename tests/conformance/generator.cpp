@@ -82,7 +82,9 @@ class Generator {
   Value fresh(const Type& type) {
     if (is_fixed(type.shape) && pick(3) > 0)
       return constant(graph_, wild_tensor(random_, type.element, fixed_sizes(type.shape)));
-    const auto is_given = [](const Dim& each) { return each.is_constant() || each.name() == "n" || each.name() == "m"; };
+    const auto is_given = [](const Dim& each) {
+      return each.is_constant() || each.name() == "n" || each.name() == "m";
+    };
     if (std::ranges::all_of(type.shape, is_given)) return input(type);
     return cast(reshape(iota(graph_, product(type.shape)), type.shape) - 3, type.element);
   }
@@ -228,7 +230,9 @@ class Generator {
 
   /// Keeps the type.
   Value controlled(Value x, int depth) {
-    const auto inside = [&](Value y) { return depth < deepest_region && pick(2) == 0 ? controlled(y, depth + 1) : mapped(y); };
+    const auto inside = [&](Value y) {
+      return depth < deepest_region && pick(2) == 0 ? controlled(y, depth + 1) : mapped(y);
+    };
     const int64_t choice = pick(3);
     if (choice == 0)
       return if_else(input({Element::boolean, {}}), [&] { return Values{inside(x)}; }, [&] { return Values{x}; })[0];
@@ -237,11 +241,10 @@ class Generator {
       return while_loop({less(0, trips), trips, x},
                         [&](const Values& now) { return Values{less(1, now[1]), now[1] - 1, inside(now[2])}; })[2];
     }
-    return repeat(graph_, x.size(0), {},
-                  [&](const Dim& trip, const Values&) {
-                    const Value row = slice_at(x, 0, trip);
-                    return Values{squeeze(inside(row), {0})};
-                  })[0];
+    return repeat(graph_, x.size(0), {}, [&](const Dim& trip, const Values&) {
+      const Value row = slice_at(x, 0, trip);
+      return Values{squeeze(inside(row), {0})};
+    })[0];
   }
 
   Value grow(Value x, int64_t axis) {

@@ -43,7 +43,8 @@ class Target : public ::testing::TestWithParam<std::string> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Each, Target, ::testing::ValuesIn(target_names()), [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(Each, Target, ::testing::ValuesIn(target_names()),
+                         [](const auto& test) { return test.param; });
 
 TEST_P(Target, RandomGraphs) {
   const unsigned first = setting("SYLVITE_FIRST_SEED", 0);
