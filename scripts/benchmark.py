@@ -27,6 +27,8 @@ def main() -> None:
         run(PYTHON, "tests/benchmarks/footprint.py", PYTHONPATH=ROOT / "tests")
         step("Cells")
         run(PYTHON, "tests/benchmarks/cells.py", PYTHONPATH=f"{ROOT / 'tests'}:{ROOT}")
+        step("Exact and quantised models")
+        run(PYTHON, "tests/benchmarks/variants.py", PYTHONPATH=ROOT / "tests")
     step("Whole models")
     run(PYTHON, "tests/benchmarks/models.py", *sys.argv[1:], PYTHONPATH=ROOT / "tests")
 

@@ -81,6 +81,9 @@ def install_test_tools() -> None:
         "xvfb": bool(shutil.which("xvfb-run")),
         "xauth": bool(shutil.which("xauth")),
         "curl": bool(shutil.which("curl")),
+        "qemu-user": bool(shutil.which("qemu-hexagon") and shutil.which("qemu-aarch64")),
+        "libc6-arm64-cross": Path("/usr/aarch64-linux-gnu/lib/libc.so.6").exists(),
+        "llvm": bool(shutil.which("llvm-objdump")),
         "googletest": Path("/usr/src/googletest").exists(),
     }
     install_system_packages(present)

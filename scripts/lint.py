@@ -8,6 +8,7 @@ from emscripten import compiler_flags
 from environment import LIBRARIES, NATIVE, ROOT, VENV, install_python_groups, run, step
 
 RUNTIME = "engine/runtime"
+LIBRARY = ["-DSYLVITE_NAME=example", "-DSYLVITE_FIRST_ISA=0", "-DSYLVITE_LAST_ISA=1", "-DSYLVITE_OVERREAD=128"]
 
 
 def tracked(*patterns: str) -> list[str]:
@@ -19,7 +20,10 @@ def tidy_commands() -> list[list[str]]:
     """The C files are compiled with each model, and the consumers outside the build, so they bring their own flags."""
     outside = {
         f"{RUNTIME}/instance.c": [],
-        f"{RUNTIME}/linux.c": ["-DSYLVITE_NAME=example"],
+        f"{RUNTIME}/linux.c": LIBRARY,
+        f"{RUNTIME}/device.c": LIBRARY,
+        f"{RUNTIME}/guard.h": [*LIBRARY, "-xc"],
+        f"{RUNTIME}/emulated.c": [*LIBRARY, "--target=aarch64", "-ffreestanding"],
         f"{RUNTIME}/web.c": ["--target=wasm32", "-ffreestanding", "-matomics"],
         "tests/consumers/cmake/main.cpp": ["-std=c++20", "-I.", "-Inative/include"],
         "web/engine/bindings.cpp": ["-std=c++20", "-I.", f"-isystem{LIBRARIES}/conda/include", *compiler_flags()],

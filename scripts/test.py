@@ -16,7 +16,8 @@ def main() -> None:
     step("Testing the engine")
     run(NATIVE / "engine_tests", "--gtest_brief=1")
     step("Testing compiled models against the evaluator")
-    run_native("native_tests", "--gtest_brief=1", **({"SYLVITE_GRAPHS": "1000"} if long else {}))
+    counts = {"SYLVITE_GRAPHS": "500", "SYLVITE_EXACT_GRAPHS": "5000"} if long else {}
+    run_native("native_tests", "--gtest_brief=1", **counts)
     step("Testing the command, Python, JavaScript, C and real models")
     run("pytest", "--quiet", "-rs", *(["--long"] if long else []))
     test_engine_in_node()

@@ -43,8 +43,9 @@ std::string summarize(const Plan& plan, const Step& step) {
   };
   std::string text = formatted("kernel {}: {} {}", step.kernel, kernel.family, extents(kernel.loops));
   for (const size_t term : kernel.reductions()) text += " over " + extents(kernel.terms[term].loops);
-  if (kernel.vectors == Vectors::none) return text + " on the scalar unit";
-  return kernel.vectors == Vectors::reduction ? text + " with a scalar epilogue" : text;
+  if (step.flops != 0) text += formatted(", {} multiply-adds", floor_divide(step.flops, 2));
+  if (kernel.vectors == Vectors::none) return text + ", on the scalar unit";
+  return kernel.vectors == Vectors::reduction ? text + ", with a scalar epilogue" : text;
 }
 
 std::string describe(const Plan& plan) {

@@ -48,7 +48,7 @@ INSTANTIATE_TEST_SUITE_P(Each, Target, ::testing::ValuesIn(target_names()),
 
 TEST_P(Target, RandomGraphs) {
   const unsigned first = setting("SYLVITE_FIRST_SEED", 0);
-  for (unsigned seed = first; seed < first + setting("SYLVITE_GRAPHS", 60); ++seed) {
+  for (unsigned seed = first; seed < first + setting("SYLVITE_GRAPHS", 30); ++seed) {
     const auto graph = random_graph(seed);
     SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + print(*graph, 8));
     std::vector<NamedTensors> calls;

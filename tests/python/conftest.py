@@ -41,7 +41,7 @@ def target(request):
 @pytest.fixture(autouse=True)
 def _default_context():
     yield
-    context.set_context(mode=context.GRAPH_MODE, device_target="native", save_graphs=False)
+    context.set_context(mode=context.GRAPH_MODE, device_target="native", exact=False, save_graphs=False)
 
 
 @pytest.fixture(params=["reference", "native", "web"])

@@ -17,6 +17,7 @@ def normal(*shape):
     return RANDOM.standard_normal(shape).astype(np.float32)
 
 
+@pytest.mark.parametrize("device", ["reference", "native", "web", "aarch64", "hexagon"])
 def test_the_five_files(device, tmp_path):
     command = [sys.executable, "-m", "pytest", "--quiet", shared_file("mindspore-tests")]
     environment = {**os.environ, "SYLVITE_TARGET": device, "PYTHONDONTWRITEBYTECODE": "1"}

@@ -47,6 +47,7 @@ def tensors(folder, kind):
     return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in loaded}
 
 
+@pytest.mark.parametrize("target", ["web", "native", "aarch64", "hexagon"])
 @pytest.mark.parametrize("name", NAMES)
 def test_passes(name, target, tmp_path):
     case_writer()(name, tmp_path)
