@@ -78,6 +78,8 @@ TEST_P(Target, EveryFunctionOfEveryTypeHasOneResult) {
     Graph exact;
     const Value x = exact.input("x", numbers.type());
     for (const ElementTraits& to : element_table) exact.output(std::string(to.name), cast(x, to.element));
+    exact.output("wrapped to bytes", cast(cast(x, Element::uint8), Element::int8));
+    exact.output("added after a cast", cast(x, Element::int32) + 1);
     for (const Function function : {Function::minimum, Function::maximum}) {
       exact.output("reduce " + std::string(format_as(function)), reduce(function, x, {0}));
     }

@@ -30,12 +30,16 @@ def check(tmp_path):
 @pytest.fixture
 def branching(save):
     """Only the product rounds differently from target to target."""
-    return save("""branching (float[batch, 70] x, float[70, 9] w) => (float[batch, 9] y) <bool yes = {1}, float one = {1}> {
+    return save("""branching (float[batch, 70] x, float[70, 9] w) => (float[batch, 9] y) <float one = {1}> {
         [before] a = Abs(x)
         total = ReduceMax<keepdims = 0>(a)
         is_large = Greater(total, one)
         y = If(is_large) <
-            then_branch = first () => (float[batch, 9] b) { n = Neg(a) [the_product] p = MatMul(n, w) [after] b = Relu(p) },
+            then_branch = first () => (float[batch, 9] b) {
+                n = Neg(a)
+                [the_product] p = MatMul(n, w)
+                [after] b = Relu(p)
+            },
             else_branch = second () => (float[batch, 9] c) { c = MatMul(x, w) }>
     }""")
 

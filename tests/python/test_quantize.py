@@ -30,7 +30,9 @@ class Net(nn.Cell):
     def __init__(self):
         super().__init__()
         self.first = nn.SequentialCell([conv(3, 16, 3), nn.ReLU(), conv(16, 16, 3, group=16), nn.ReLU6()])
-        self.second = nn.SequentialCell([conv(16, 24, 1), nn.Tanh(), conv(24, 24, 3, group=24), conv(24, 8, 3, group=2)])
+        self.second = nn.SequentialCell(
+            [conv(16, 24, 1), nn.Tanh(), conv(24, 24, 3, group=24), conv(24, 8, 3, group=2)]
+        )
         self.unused = conv(16, 16, 1)
 
     def construct(self, x):
