@@ -1,2 +1,49 @@
-# find_package(Sylvite) gives the target Sylvite::sylvite, for #include <sylvite.h>.
-include("${CMAKE_CURRENT_LIST_DIR}/SylviteTargets.cmake")
+# find_package(Sylvite) gives sylvite_add_model and, natively, the target Sylvite::sylvite, for #include <sylvite.h>.
+if(NOT EMSCRIPTEN)
+  include("${CMAKE_CURRENT_LIST_DIR}/SylviteTargets.cmake")
+endif()
+
+# sylvite_add_model(<target> <model> [NAME <name>] [OPTIONS <options of sylvite compile>...])
+# Compiles the model during the build, and links it into the target. docs/emscripten.md has the rest.
+function(sylvite_add_model target model)
+  cmake_parse_arguments(PARSE_ARGV 2 given "" NAME OPTIONS)
+  if(given_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "sylvite_add_model: put OPTIONS before ${given_UNPARSED_ARGUMENTS}")
+  endif()
+  cmake_path(ABSOLUTE_PATH model)
+  if(NOT given_NAME)
+    cmake_path(GET model STEM LAST_ONLY given_NAME)
+  endif()
+  string(MAKE_C_IDENTIFIER "${given_NAME}" name)
+  cmake_path(SET compiler NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../../bin/sylvite")
+  set(models "${CMAKE_CURRENT_BINARY_DIR}/${target}_models")
+  set(folder "${models}/${name}")
+  set(imported ${target}_${name}_model)
+
+  if(EMSCRIPTEN)
+    set(platform emscripten)
+    set(library "${folder}/libmodel.a")
+    set(weights "/${name}/weights.bin")
+    add_library(${imported} STATIC IMPORTED GLOBAL)
+    string(REPLACE "@" "@@" source "${folder}/weights.bin")
+    target_link_options(${imported} INTERFACE "--embed-file=${source}@${weights}" -sALLOW_MEMORY_GROWTH)
+    set(rename "")
+  else()
+    # Every model's library has the same name and no soname, so the loader needs a name of its own to tell them apart.
+    set(platform native)
+    set(library "${folder}/lib${name}_model.so")
+    set(weights "${folder}/weights.bin")
+    add_library(${imported} SHARED IMPORTED GLOBAL)
+    set(rename COMMAND "${CMAKE_COMMAND}" -E copy "${folder}/libmodel.so" "${library}")
+  endif()
+
+  add_custom_command(OUTPUT "${library}" "${folder}/model.h" "${folder}/weights.bin" DEPENDS "${model}" "${compiler}" VERBATIM
+    COMMAND "${compiler}" compile "${model}" -o "${folder}" --target ${platform} ${given_OPTIONS} ${rename})
+  set_target_properties(${imported} PROPERTIES IMPORTED_LOCATION "${library}" IMPORTED_NO_SONAME ON)
+  target_sources(${target} PRIVATE "${folder}/model.h")
+  target_include_directories(${target} PRIVATE "${models}")
+  target_compile_definitions(${target} PRIVATE "${name}_weights_path=\"${weights}\"")
+  # This form works beside both the plain and the keyword calls of target_link_libraries.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${imported})
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "$<LINK_ONLY:${imported}>")
+endfunction()

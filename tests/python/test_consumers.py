@@ -2,6 +2,7 @@
 
 import shutil
 
+import emscripten
 import numpy as np
 import pytest
 import sylvite
@@ -11,6 +12,15 @@ from support.workloads import REPOSITORY
 
 CONSUMERS = REPOSITORY / "tests" / "consumers"
 AWKWARD_INPUT = 'x"; */ ${boom} `\\ </script> %s ??/ é\n\u2028SYLVITE_NAME\\'
+COUNTER = """sylvite 1 parameter "total" = int32[1] {10}
+    graph (%x: int32[]) { %old = read("total") %new = add(%old, %x) write(%new, "total") yield(%new) }"""
+C_RESULTS = [
+    'input "x" has shape [2, 1]; the model needs [batch, 2]',
+    "7 22",
+    "-7 -22",
+    'parameter "total" is float32; the model needs int32',
+    "13 6 10",
+]
 
 
 @pytest.fixture
@@ -86,16 +96,22 @@ def test_several_models_link_into_one_c_program(affine, awkward, language, tmp_p
         "program",
         folder=tmp_path,
     )
-    assert run("./program", folder=tmp_path).splitlines() == [
-        'input "x" has shape [2, 1]; the model needs [batch, 2]',
-        "7 22",
-        "-7 -22",
-        'parameter "total" is float32; the model needs int32',
-        "13 6 10",
-    ]
+    assert run("./program", folder=tmp_path).splitlines() == C_RESULTS
     needed = run("readelf", "--dynamic", libraries[0], folder=tmp_path)
     assert "Halide" not in needed
     assert "sylvite" not in needed
+
+
+def test_several_models_link_into_one_emscripten_program(affine, awkward, command, tmp_path):
+    command("compile", affine, "-o", "affine", "--target", "emscripten")
+    command("compile", awkward, "-o", "awkward", "--target", "emscripten")
+    (tmp_path / "counter.txt").write_text(COUNTER)
+    command("compile", "counter.txt", "-o", "counter", "--target", "emscripten")
+    libraries = [f"{name}/libmodel.a" for name in ("affine", "awkward", "counter")]
+    link = ["emcc", "-O1", "-I.", "-sNODERAWFS", CONSUMERS / "models.c", *libraries, "-o", "program.cjs"]
+    run(*link, folder=tmp_path, **emscripten.install_emscripten())
+    assert run("node", "program.cjs", folder=tmp_path).splitlines() == C_RESULTS
+    assert "compile it for web" in command("run", "affine", status=1)
 
 
 def test_an_outside_cmake_project(tmp_path):

@@ -17,18 +17,17 @@ from support.workloads import REPOSITORY
 
 STRICT = {"Content-Security-Policy": "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src 'self' data:"}
 ISOLATED = {"Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp"}
-TOOLS = {
-    "PATH": os.pathsep.join(
-        [str(Path(sys.executable).parent), str(REPOSITORY / "node_modules/.bin"), os.environ["PATH"]]
-    ),
-    "NEXT_TELEMETRY_DISABLED": "1",
-    "NO_COLOR": "1",
-}
+PROGRAMS = [Path(sys.executable).parent, REPOSITORY / "node_modules/.bin"]
+
+
+def environment_with(variables):
+    environment = os.environ | {"NEXT_TELEMETRY_DISABLED": "1", "NO_COLOR": "1"} | variables
+    return environment | {"PATH": os.pathsep.join([*map(str, PROGRAMS), environment["PATH"]])}
 
 
 def run(*arguments, folder, **variables):
     """Runs a program, which may be one of npm's, and gives its output."""
-    environment = os.environ | TOOLS | variables
+    environment = environment_with(variables)
     done = subprocess.run(arguments, cwd=folder, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -64,7 +63,7 @@ def served(folder, headers, wasm_type="text/plain"):
 def started(*arguments, folder):
     """Runs a server, and gives the address that it prints."""
     options = {"stdout": subprocess.PIPE, "text": True, "start_new_session": True}
-    with subprocess.Popen(arguments, cwd=folder, env=os.environ | TOOLS, **options) as server:
+    with subprocess.Popen(arguments, cwd=folder, env=environment_with({}), **options) as server:
         try:
             yield next(found[0] for line in server.stdout if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
         finally:
