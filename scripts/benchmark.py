@@ -26,7 +26,7 @@ def main() -> None:
         run(PYTHON, "tests/benchmarks/scaling.py")
         run(PYTHON, "tests/benchmarks/footprint.py", PYTHONPATH=ROOT / "tests")
         step("Cells")
-        run(PYTHON, "tests/benchmarks/cells.py", PYTHONPATH=ROOT / "tests")
+        run(PYTHON, "tests/benchmarks/cells.py", PYTHONPATH=f"{ROOT / 'tests'}:{ROOT}")
     step("Whole models")
     run(PYTHON, "tests/benchmarks/models.py", *sys.argv[1:], PYTHONPATH=ROOT / "tests")
 

@@ -159,3 +159,13 @@ def test_every_float16_survives_being_held_across_a_loop(device):
     assert_same(
         cell_of(lambda x: ops.log_softmax(x))(np.zeros((6, 3), np.float16)), np.full((6, 3), -np.log(3), np.float16), 0
     )
+
+
+@pytest.mark.parametrize("length", [1, 2, 7])
+def test_arange_takes_a_symbolic_size(length):
+    def ranges(x):
+        return ops.arange(x.shape[0]), ops.arange(2, x.shape[0], 2), ops.arange(x.shape[0], 1, -3)
+
+    model = sylvite.compile(ranges, np.zeros(4), target="reference", shapes={"x": ("n",)})
+    results = [array.tolist() for array in model.run({"x": np.zeros(length)}).values()]
+    assert results == [list(range(length)), list(range(2, length, 2)), list(range(length, 1, -3))]
