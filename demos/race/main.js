@@ -52,15 +52,20 @@ function show(results) {
     const [times, word] = ratio > 1 ? [ratio, better] : [1 / ratio, worse];
     const verdict = times < DRAW ? "About the same" : `${figure(times)}× ${word}`;
     const rows = Object.entries(ENGINES).map(([engine, name], i) => {
-      const cells = [element("span", {}, name), element("small", {}, results[i] ? format(values[i]) : "–")];
+      const cells = [element("span", {}, name), element("small", {}, values[i] ? format(values[i]) : "–")];
       return element(
         "li",
         { className: `row ${engine}` },
         ...cells,
-        bar(results[i] ? values[i] / Math.max(...values) : 0),
+        bar(values[i] ? values[i] / Math.max(...values) : 0),
       );
     });
-    const heading = element("h2", { className: "heading" }, title, element("strong", {}, results[1] ? verdict : ""));
+    const heading = element(
+      "h2",
+      { className: "heading" },
+      title,
+      element("strong", {}, ratio > 0 && ratio < Infinity ? verdict : ""),
+    );
     return element(
       "section",
       { className: "panel", id: key },

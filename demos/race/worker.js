@@ -48,6 +48,10 @@ async function millisecondsEach(call, duration) {
   return (performance.now() - start) / calls;
 }
 
+/** For WebKit, which lists a file without its size. */
+const statedSize = async (/** @type {string} */ address) =>
+  Number((await fetch(address, { method: "HEAD" })).headers.get("Content-Length"));
+
 /** @param {Request} request */
 async function measure({ engine, model, inputs }) {
   const start = performance.now();
@@ -61,7 +65,8 @@ async function measure({ engine, model, inputs }) {
   await new Promise((resolve) => setTimeout(resolve));
   const files = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType("resource"));
   // A file counts once, though an engine may fetch it again if it has the wrong MIME type.
-  const sizes = new Map(files.map(({ name, encodedBodySize }) => [name, encodedBodySize]));
+  const sizes = new Map();
+  for (const { name, encodedBodySize } of files) sizes.set(name, encodedBodySize || (await statedSize(name)));
   const bytesOf = (/** @type {RegExp} */ pattern) =>
     [...sizes].reduce((sum, [name, size]) => sum + (pattern.test(name) ? size : 0), 0);
   return {

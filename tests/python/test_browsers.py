@@ -100,14 +100,19 @@ def test_from_another_origin(project, browser):
         assert page.evaluate(script, files) == EVERY_WAY
 
 
-def test_vite_in_development(project, browser):
-    with started("vite", "--host", "127.0.0.1", "--port", "0", folder=project) as address:
+@pytest.fixture(params=["vite", "vite7"])
+def vite(request):
+    return "node", REPOSITORY / "node_modules" / request.param / "bin/vite.js"
+
+
+def test_vite_in_development(project, browser, vite):
+    with started(*vite, "--force", "--host", "127.0.0.1", "--port", "0", folder=project) as address:
         assert shown_at(browser, address) == BUNDLED
 
 
 @pytest.mark.parametrize("base", ["./", "/sub/path/"])
-def test_vite(project, browser, base):
-    run("vite", "build", "--base", base, folder=project)
+def test_vite(project, browser, vite, base):
+    run(*vite, "build", "--base", base, folder=project)
     with served(project / "dist", STRICT | ISOLATED) as address:
         assert shown_at(browser, address) == BUNDLED
 

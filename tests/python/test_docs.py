@@ -77,8 +77,14 @@ def test_the_engine_in_javascript(write, shell, tmp_path):
 
 def test_a_model_in_a_cmake_project(write, tmp_path):
     shutil.copy(REPOSITORY / "examples/voice/main.cpp", tmp_path)
-    write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(App CXX)", *examples("docs/emscripten.md", "cmake"))
-    printed = run("bash", "-ec", examples("docs/emscripten.md", "sh")[0], folder=tmp_path, **emscripten.install_emscripten())
+    write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.25)\nproject(App CXX)",
+        *examples("docs/emscripten.md", "cmake"),
+    )
+    printed = run(
+        "bash", "-ec", examples("docs/emscripten.md", "sh")[0], folder=tmp_path, **emscripten.install_emscripten()
+    )
     chances = [float(line) for line in re.findall(r"^0\.\d+$", printed, re.MULTILINE)]
     assert len(chances) == 8
     assert chances[:4] == pytest.approx(chances[4:], rel=1e-4)
