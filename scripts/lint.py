@@ -24,15 +24,16 @@ def tidy_commands() -> list[list[str]]:
         f"{RUNTIME}/device.c": LIBRARY,
         f"{RUNTIME}/guard.h": [*LIBRARY, "-xc"],
         f"{RUNTIME}/emulated.c": [*LIBRARY, "--target=aarch64", "-ffreestanding"],
+        f"{RUNTIME}/emscripten.c": ["-DSYLVITE_NAME=example"],
         f"{RUNTIME}/web.c": ["--target=wasm32", "-ffreestanding", "-matomics"],
         "tests/consumers/cmake/main.cpp": ["-std=c++20", "-I.", "-Inative/include"],
         "web/engine/bindings.cpp": ["-std=c++20", "-I.", f"-isystem{LIBRARIES}/conda/include", *compiler_flags()],
     }
     commands = [[file, "--", *flags] for file, flags in outside.items()]
-    # halide_gen is built as one unit, so its files borrow a neighbour's flags.
+    # The examples need a model's header. halide_gen is built as one unit, so its files borrow a neighbour's flags.
     [halide] = VENV.glob("lib/python*/site-packages/halide/include")
     flags = ["-p", str(NATIVE), f"--extra-arg=-isystem{halide}"]
-    return commands + [[file, *flags] for file in tracked("*.cpp") if file not in outside]
+    return commands + [[file, *flags] for file in tracked("*.cpp", ":!examples") if file not in outside]
 
 
 def main() -> None:

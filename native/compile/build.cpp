@@ -71,7 +71,7 @@ Build::Build(const Graph& graph, const CompileOptions& options)
       plan_(plan_for(graph, options)),
       is_inline_(options.is_inline) {
   const bool is_web = target_.name == "web";
-  if ((is_web || target_.name == "hexagon") && weight_offsets(plan_).back() > most_weights_in_32_bits)
+  if ((is_web || target_.files[0] == archive_file) && weight_offsets(plan_).back() > most_weights_in_32_bits)
     fail("the weights are over the limit of 2 GiB for {}", target_.name);
   if (is_inline_) check_inline(target_.name, weight_offsets(plan_).back());
   // Few servers lack AVX2, so SSE is worth its compile time only where every machine must agree.

@@ -74,10 +74,11 @@ void Build::link_library(const Path& staging, const std::string& name) const {
   if (target_.files[0] == archive_file) {
     // The SDK loads a user's code as a shared object.
     const Path& work = work_.path();
-    for (const Path& source : {work / "program.c", share / "instance.c", share / "device.c"})
+    const std::string platform = target_.name == emscripten_target ? "emscripten" : "device";
+    for (const Path& source : {work / "program.c", share / "instance.c", share / (platform + ".c")})
       cc(target_.library_flags + bare + Names{"-fPIC", "-c", source, "-o", source.stem().string() + ".o"});
     emulated = {staging / archive_file};
-    run({.arguments = {toolchain_.zig, "ar", "rcsD", staging / archive_file, "instance.o", "device.o",
+    run({.arguments = {toolchain_.zig, "ar", "rcsD", staging / archive_file, "instance.o", platform + ".o",
                        "@program.objects"},
          .folder = work});
   } else {

@@ -49,6 +49,9 @@ std::vector<std::string> target_names() {
 }
 
 const TargetTraits& target_named(const std::string& name) {
+  static const TargetTraits emscripten{
+      emscripten_target, wasm_machine, {"wasm"}, {archive_file, header_file}, {"-target", "wasm32-wasi", "-msimd128"}};
+  if (name == emscripten.name) return emscripten;
   const auto found = std::ranges::find(targets(), name, &TargetTraits::name);
   if (found == targets().end()) fail("there is no target {}; choose from {}", quote(name), joined(target_names()));
   return *found;

@@ -11,6 +11,8 @@ namespace sylvite {
 inline constexpr const char* library_file = "libmodel.so";
 inline constexpr const char* archive_file = "libmodel.a";
 inline constexpr const char* header_file = "model.h";
+/// A library that runs only once it is linked into a program, and so is not among `targets()`.
+inline constexpr const char* emscripten_target = "emscripten";
 /// The model as a program for qemu-user.
 inline constexpr const char* emulated_file = "emulated";
 
