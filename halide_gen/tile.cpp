@@ -48,7 +48,7 @@ std::optional<Stream> stream_of(const Kernel& kernel, const Term& reduction, con
   const std::optional<size_t> factor = large_shared_factor(kernel, reduction, tile);
   if (kernel.panel == 0 || !factor || tile.rows == 1) return std::nullopt;
   const Term& load = kernel.terms[*factor];
-  Dim count = ceil_divide(kernel.loop(kernel.vector_loop).extent, kernel.panel) * kernel.panel;
+  Dim count = panel_count(kernel.loop(kernel.vector_loop).extent, kernel.panel) * kernel.panel;
   for (const Loops* loops : {&kernel.loops, &reduction.loops}) {
     for (const Loop& loop : *loops)
       count = count * (loop.name != kernel.vector_loop && kernel.varies(*factor, loop.name) ? loop.extent : 1);

@@ -58,7 +58,7 @@ bool fits_columns(const Kernel& kernel, const Tile& tile) {
   if (kernel.panel == 0) return tile.vectors == 1 || proves_at_most(tile.columns(), extent);
   // A lone row is as fast as memory, which delivers one run of addresses faster than several short ones.
   if (kernel.streams && tile.rows == 1 && tile.columns() > kernel.panel) return false;
-  const int64_t padded = extent.is_constant() ? ceil_divide(extent, kernel.panel).value() * kernel.panel : kernel.panel;
+  const int64_t padded = extent.is_constant() ? panel_count(extent, kernel.panel).value() * kernel.panel : kernel.panel;
   return padded % tile.columns() == 0 && (tile.columns() % kernel.panel == 0 || kernel.panel % tile.columns() == 0);
 }
 

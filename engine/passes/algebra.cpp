@@ -5,6 +5,7 @@
 #include "engine/ir/infer.h"
 #include "engine/ops/core.h"
 #include "engine/ops/fold.h"
+#include "engine/ops/shape.h"
 #include "engine/passes/passes.h"
 
 namespace sylvite {
@@ -38,18 +39,60 @@ bool can_scale_weights(const Match& match, Value product, Value factor) {
   return true;
 }
 
+/// Numbers whose axes have the letters `from`, with those of `to`. An axis that `to` lacks must have size 1.
+Value relettered(Value numbers, const std::string& from, const std::string& to) {
+  Ints order = axis_range(0, numbers.rank());
+  std::ranges::stable_sort(order, {}, [&](int64_t axis) { return to.find(from[axis]); });
+  Shape shape(to.size(), 1);
+  for (const int64_t axis : order) {
+    if (numbers.size(axis) != 1) shape[to.find(from[axis])] = numbers.size(axis);
+  }
+  return reshape(transpose(numbers, order), shape);
+}
+
 Value scale_weights(Value product, Value factor) {
   const Contraction letters = contraction_of(*product.node);
-  const std::string& weights = letters.operands[1];
-  // Order the factor's axes as the weights have them. The others have size 1.
-  Ints order = axis_range(0, factor.rank());
-  std::ranges::stable_sort(order, {}, [&](int64_t axis) { return weights.find(letters.result[axis]); });
-  Shape shape(weights.size(), 1);
-  for (const int64_t axis : order) {
-    if (factor.size(axis) != 1) shape[weights.find(letters.result[axis])] = factor.size(axis);
-  }
-  const Value scaled = product.operand(1) * reshape(transpose(factor, order), shape);
+  const Value scaled = product.operand(1) * relettered(factor, letters.result, letters.operands[1]);
   return contract(product.operand(0), scaled, product.attributes().text);
+}
+
+/// Applies if each sum of the product is over a row that the softmax sums too.
+Value normalize_afterwards(Value product, Value weights, Value total) {
+  const Contraction letters = contraction_of(*product.node);
+  const std::string& own = letters.operands[0];
+  const Ints& axes = total.attributes().axes;
+  if (product.element() != Element::float32 || total.attributes().function != Function::add || axes.size() != 1 ||
+      letters.summed != own.substr(axes[0], 1) || std::set(own.begin(), own.end()).size() != own.size())
+    return {};
+  // An empty row's total is 0, and any other's is at least 1.
+  const Value factor = relettered(1 / maximum(total, 1), own, letters.result);
+  return contract(weights, product.operand(1), product.attributes().text) * factor;
+}
+
+/// Leaves out the first and last taps of a convolution's window where they never reach past the zeros around it.
+Value without_idle_taps(Value product) {
+  Value windows = product.operand(0);
+  Value weights = product.operand(1);
+  const Attributes& sliding = windows.attributes();
+  const Value padded = windows.operand();
+  const Contraction letters = contraction_of(*product.node);
+  if (padded.attributes().tensor.at(0).as_real() != 0) return {};
+  for (size_t i = 0; i < sliding.axes.size(); ++i) {
+    const int64_t axis = sliding.axes[i];
+    const int64_t tap_axis = padded.rank() + static_cast<int64_t>(i);
+    const size_t in_weights = letters.operands[1].find(letters.operands[0][tap_axis]);
+    const Dim& before = padded.attributes().starts[axis];
+    const Dim last = before + (padded.operand().size(axis) - 1) * padded.attributes().steps[axis];
+    const Dim travel = (windows.size(axis) - 1) * sliding.steps[i];
+    const Dim first = maximum(ceil_divide(before - travel, sliding.dilations[i]), 0);
+    const Dim count = minimum(floor_divide(last, sliding.dilations[i]) + 1, windows.size(tap_axis)) - first;
+    if (in_weights == std::string::npos || letters.summed.find(letters.operands[0][tap_axis]) == std::string::npos ||
+        !is_fixed({first, count}) || count.value() < 1 || count == windows.size(tap_axis))
+      continue;
+    windows = narrow(windows, tap_axis, first, count);
+    weights = narrow(weights, static_cast<int64_t>(in_weights), first, count);
+  }
+  return windows == product.operand(0) ? Value{} : contract(windows, weights, product.attributes().text);
 }
 
 }  // namespace
@@ -62,6 +105,10 @@ std::vector<Rule> algebra_rules() {
   const Pattern y;
   const Pattern scaled = y * a;
   const Pattern biased = product + a;
+  const Pattern peak = Pattern::node(Op::reduce, {x});
+  const Pattern weights = Pattern::map(Function::exp, {x - peak});
+  const Pattern total = Pattern::node(Op::reduce, {weights});
+  const Pattern softmax = weights * (1 / total);
   const auto power = [&](double exponent) { return Pattern::map(Function::power, {x, exponent}); };
   const auto logical_not = [](const Pattern& operand) { return Pattern::map(Function::logical_not, {operand}); };
   const auto only_use = [=](const Match& m) {
@@ -90,6 +137,21 @@ std::vector<Rule> algebra_rules() {
                 std::isnormal(constant_of(m[a])->at(0).as_real()) && m[y].type() == m[scaled].type() &&
                 traits(m[y].node->op).is_view;
        },
+       changes_rounding},
+
+      // Attention has fewer results than scores.
+      {"normalize after a product", Pattern::node(Op::contract, {softmax, y}),
+       [=](const Match& m) { return normalize_afterwards(m.root, m[weights], m[total]); },
+       [=](const Match& m) {
+         return m.is_used_once(m[softmax]) && m[peak].attributes().function == Function::maximum &&
+                m[peak].attributes().axes == m[total].attributes().axes;
+       },
+       changes_rounding},
+      // A streaming model's deep layers see only one or two frames.
+      {"drop idle taps",
+       Pattern::node(Op::contract, {Pattern::node(Op::unfold, {Pattern::any(Op::pad)}), a}),
+       [](const Match& m) { return without_idle_taps(m.root); },
+       {},
        changes_rounding},
 
       // Together these fold a batch norm into the convolution before it.

@@ -8,6 +8,9 @@ namespace {
 void describe(const Plan& plan, const Steps& steps, const std::string& indent, std::string& text) {
   for (const Step& step : steps) {
     text += indent + summarize(plan, step);
+    if (step.flops != 0) text += formatted(", {} multiply-adds", floor_divide(step.flops, 2));
+    const Vectors vectors = step.kind == Step::Kind::kernel ? plan.kernels[step.kernel].vectors : Vectors::all;
+    if (vectors != Vectors::all) text += vectors == Vectors::none ? ", on the scalar unit" : ", with a scalar epilogue";
     text += (step.text.empty() || step.kind == Step::Kind::repeat ? "" : "  # " + step.text) + "\n";
     for (const Steps& block : step.blocks) {
       if (&block != step.blocks.data()) text += indent + "else\n";
@@ -43,9 +46,7 @@ std::string summarize(const Plan& plan, const Step& step) {
   };
   std::string text = formatted("kernel {}: {} {}", step.kernel, kernel.family, extents(kernel.loops));
   for (const size_t term : kernel.reductions()) text += " over " + extents(kernel.terms[term].loops);
-  if (step.flops != 0) text += formatted(", {} multiply-adds", floor_divide(step.flops, 2));
-  if (kernel.vectors == Vectors::none) return text + ", on the scalar unit";
-  return kernel.vectors == Vectors::reduction ? text + ", with a scalar epilogue" : text;
+  return text;
 }
 
 std::string describe(const Plan& plan) {

@@ -51,6 +51,14 @@ bool Kernel::is_row_loop(const std::string& loop) const {
 
 const Loop& Kernel::loop(const std::string& name) const { return *std::ranges::find(loops, name, &Loop::name); }
 
+Dim panel_count(const Dim& columns, const Dim& width) {
+  constexpr int64_t many = 10;
+  const Dim count = ceil_divide(columns, width);
+  const bool is_awkward =
+      count.is_constant() && count.value() > many && count.value() % 2 != 0 && count.value() % 3 != 0;
+  return is_awkward ? count + 1 : count;
+}
+
 std::string_view format_as(Family family) {
   static constexpr std::array names{"map", "row", "column", "tile", "scatter", "scalar"};
   return names.at(static_cast<size_t>(family));

@@ -68,6 +68,9 @@ struct Kernel {
   [[nodiscard]] const Loop& loop(const std::string& name) const;
 };
 
+/// How many panels hold the columns. Tiles must share them evenly, so a count that suits no small tile gets one more.
+Dim panel_count(const Dim& columns, const Dim& width);
+
 inline std::string size_name(size_t position) { return "size" + std::to_string(position); }
 std::string_view format_as(Family family);
 

@@ -16,7 +16,7 @@ struct Packing {
   Loops summed;
   Loops depth{};
 
-  [[nodiscard]] Dim panels() const { return ceil_divide(vector.extent, width); }
+  [[nodiscard]] Dim panels() const { return panel_count(vector.extent, width); }
 
   [[nodiscard]] Loops nest(const Loop& panel, const Loop& column) const {
     Loops loops = outer;

@@ -29,7 +29,7 @@ std::optional<Tensor> view_of(nb::handle object) {
 
 }  // namespace
 
-Tensor borrow(const std::string& role, nb::handle object, std::vector<nb::object>& held) {
+Tensor borrow(const std::function<std::string()>& role, nb::handle object, std::vector<nb::object>& held) {
   std::optional<Tensor> view = view_of(held.emplace_back(nb::borrow(object)));
   if (!view) view = view_of(held.emplace_back(helper("dense_array")(object)));
   if (!view && held.back().attr("dtype").equal(helper("bfloat16"))) {
@@ -37,7 +37,7 @@ Tensor borrow(const std::string& role, nb::handle object, std::vector<nb::object
     return {Element::bfloat16, bits.shape(), {std::shared_ptr<void>(), bits.address(0)}};
   }
   if (!view)
-    fail("{} is {}, which Sylvite lacks", role, nb::cast<std::string>(nb::str(nb::getattr(held.back(), "dtype"))));
+    fail("{} is {}, which Sylvite lacks", role(), nb::cast<std::string>(nb::str(nb::getattr(held.back(), "dtype"))));
   return *view;
 }
 
@@ -54,7 +54,7 @@ nb::object to_numpy(Tensor tensor) {
 void bind_arrays(nb::module_& module) {
   const auto construct = [](Tensor* self, nb::handle data) {
     std::vector<nb::object> held;
-    new (self) Tensor(borrow("the data", data, held).copy());
+    new (self) Tensor(borrow([] { return "the data"; }, data, held).copy());
   };
   // What a cell's cache of compiled models is searched by.
   const auto key = [](const Tensor& tensor) {

@@ -7,6 +7,7 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
@@ -19,7 +20,7 @@ namespace sylvite::python {
 namespace nb = nanobind;
 
 /// The elements of any array-like, without a copy if they are dense. They last as long as `held` does.
-Tensor borrow(const std::string& role, nb::handle object, std::vector<nb::object>& held);
+Tensor borrow(const std::function<std::string()>& role, nb::handle object, std::vector<nb::object>& held);
 nb::object to_numpy(Tensor tensor);
 
 void bind_arrays(nb::module_& module);

@@ -1,4 +1,7 @@
 // sylvite._core: the bindings under the Python package. This file has those for compiling and running.
+#include <algorithm>
+
+#include "engine/eval/evaluate.h"
 #include "engine/onnx/import.h"
 #include "native/command/entry.h"
 #include "native/compile/build.h"
@@ -14,25 +17,51 @@ NamedTensors borrow_all(const std::string& role, const nb::dict& arrays, std::ve
   NamedTensors tensors;
   for (const auto [key, value] : arrays) {
     const auto name = nb::cast<std::string>(nb::str(key));
-    tensors[name] = borrow(formatted("{} \"{}\"", role, name), value, held);
+    tensors[name] = borrow([&] { return formatted("{} \"{}\"", role, name); }, value, held);
   }
   return tensors;
 }
 
-nb::dict to_dict(const std::vector<Port>& ports, NamedTensors tensors) {
+nb::dict to_dict(const std::vector<Port>& ports, std::vector<Tensor> tensors) {
   nb::dict arrays;
-  for (const Port& port : ports) arrays[nb::cast(port.name)] = to_numpy(std::move(tensors.at(port.name)));
+  for (size_t i = 0; i < ports.size(); ++i) arrays[nb::cast(ports[i].name)] = to_numpy(std::move(tensors[i]));
   return arrays;
 }
 
+std::vector<std::string> names_of(const std::vector<Port>& ports) {
+  std::vector<std::string> names(ports.size());
+  std::ranges::transform(ports, names.begin(), &Port::name);
+  return names;
+}
+
+nb::dict get_state(Model& model) {
+  const std::vector<Port>& parameters = model.manifest().parameters;
+  return to_dict(parameters, in_order(names_of(parameters), model.get_state()));
+}
+
+/// Goes by position, since a map of names would take longer than a small model.
 nb::dict run_model(Model& model, const nb::dict& feeds) {
+  const Manifest& manifest = model.manifest();
   std::vector<nb::object> held;
-  const NamedTensors inputs = borrow_all("input", feeds, held);
+  held.reserve(manifest.inputs.size());
+  std::vector<Tensor> inputs(manifest.inputs.size());
+  size_t found = 0;
+  for (const auto [key, value] : feeds) {
+    std::string_view name;
+    const auto port =
+        nb::try_cast(key, name) ? std::ranges::find(manifest.inputs, name, &Port::name) : manifest.inputs.end();
+    if (port == manifest.inputs.end()) break;
+    inputs[port - manifest.inputs.begin()] = borrow([&] { return formatted("input \"{}\"", name); }, value, held);
+    ++found;
+  }
+  // The longer way says which name is wrong.
+  if (found != inputs.size() || found != feeds.size())
+    inputs = in_order(names_of(manifest.inputs), borrow_all("input", feeds, held));
   const auto run = [&] {
     const nb::gil_scoped_release unlocked;
-    return model.run(inputs);
+    return model.run_in_order(inputs);
   };
-  return to_dict(model.manifest().outputs, run());
+  return to_dict(manifest.outputs, run());
 }
 
 void set_state(Model& model, const nb::dict& state) {
@@ -121,7 +150,7 @@ NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
   nb::class_<Model>(module, "Model")
       .def("run", run_model)
       .def("call", &Model::run_in_order, Unlocked())
-      .def("get_state", [](Model& model) { return to_dict(model.manifest().parameters, model.get_state()); })
+      .def("get_state", get_state)
       .def("set_state", set_state)
       .def("reset_state", &Model::reset_state)
       .def("target", [](const Model& model) { return model.manifest().target; })

@@ -38,7 +38,7 @@ TEST(Plan, FusesMapsAndViewsIntoOneFlatLoop) {
 
 TEST(Plan, FusesAnEpilogueIntoItsProduct) {
   EXPECT_EQ(steps_of({10, 64}, [](Value x) { return gelu(matmul(x, weights(x, {64, 32})) + weights(x, {32})); }),
-            "kernel 0: tile [10, 32v] over [64]\n");
+            "kernel 0: tile [10, 32v] over [64], 20480 multiply-adds\n");
 }
 
 TEST(Plan, ComputesANormInOneKernel) {
@@ -52,7 +52,8 @@ TEST(Plan, PutsChannelsInnermostAndWritesStraightIntoPadding) {
     return transpose(conv(wide, weights(x, {16, 1, 3, 3}), {}, {.before = {0, 1}, .after = {0, 0}}, 16), {0, 2, 3, 1});
   };
   EXPECT_EQ(steps_of({1, 3, 9, 9}, build),
-            "fill 144 elements\nkernel 0: tile [9, 9, 16v] over [3]\nkernel 1: tile [7, 8, 16v] over [3, 3]\n");
+            "fill 144 elements\nkernel 0: tile [9, 9, 16v] over [3], 3888 multiply-adds\nkernel 1: tile [7, 8, 16v] "
+            "over [3, 3], 8064 multiply-adds\n");
 }
 
 TEST(Plan, ConcatCopiesNothingThatIsComputed) {

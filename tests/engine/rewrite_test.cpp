@@ -51,6 +51,15 @@ const std::map<std::string, std::pair<std::string, std::string>>& examples() {
        {"%c = constant(float32[] {0.3}) %k = transpose(%x, axes=[1, 0]) %s = multiply(%k, %c) "
         "%y = contract(%x, %s, \"mk,kn->mn\")",
         "transpose, contract, multiply"}},
+      {"normalize after a product",
+       {"%m = reduce(%x, maximum, axes=[0]) %d = subtract(%x, %m) %e = exp(%d) %s = reduce(%e, add, axes=[0]) "
+        "%c = constant(float32[] {1}) %r = divide(%c, %s) %p = multiply(%e, %r) %y = contract(%p, %x, \"km,kn->mn\")",
+        "reduce, subtract, exp, reduce, maximum, divide, transpose, contract, multiply"}},
+      {"drop idle taps",
+       {"%p = pad(%x, float32[] {0}, starts=[0, 4], steps=[1, 1], shape=[n, 12]) "
+        "%u = unfold(%p, axes=[1], steps=[1], dilations=[2], shape=[n, 2, 6]) " +
+            with("float32[6] {1, 2, 3, 4, 5, 6}", "contract(%u, %c, \"nsT,T->ns\")"),
+        "pad, unfold, slice, contract"}},
       {"scale weights", {product + "%y = multiply(%a, %p)", "contract"}},
       {"scale weights and bias", {product + "%s = add(%p, %a) %y = multiply(%s, %b)", "contract, add"}},
       {"merge biases", {product + "%s = add(%a, %p) %y = add(%s, %b)", "contract, add"}},
