@@ -81,6 +81,9 @@ static void answer(model* self, sylvite_tensor* inputs, sylvite_tensor* outputs)
   }
 }
 
+// An emulator's times would say nothing.
+double sylvite_now(void) { return 0; }
+
 void _start(void) {  // NOLINT(bugprone-reserved-identifier): the linker's name.
   const int64_t last_isa = sylvite_min(receive_number(), SYLVITE_LAST_ISA);
   size_t bytes = 0;

@@ -59,9 +59,6 @@ void free(void* start) {
   munmap(pages, *(size_t*)pages);
 }
 
-// An emulator's times would say nothing.
-double sylvite_now(void) { return 0; }
-
 // compiler-rt has the other functions of libm that a scalar unit calls. Adding this power of two rounds to an integer.
 #define SYLVITE_DEFINE_ROUND(type, name, whole)                                        \
   type name(type x) {                                                                  \

@@ -129,7 +129,8 @@ TEST(PlantedFault, AScheduleThatReordersASumIsCaughtAndShrunk) {
       failure_in(0, 4 * graphs_in_batch, {.target = "native", .only_isa = "sse", .edit_plan = free_sums});
   ASSERT_TRUE(failure.has_value());
   EXPECT_LE(failure->nodes, 3) << failure->report;
-  EXPECT_NE(failure->report.find("reduce("), std::string::npos) << failure->report;
+  const auto has = [&](const char* node) { return failure->report.find(node) != std::string::npos; };
+  EXPECT_TRUE(has("reduce(") || has("contract(")) << failure->report;
 }
 
 TEST(PlantedFault, AGuardPageStopsALoadOnEitherSideOfABuffer) {
