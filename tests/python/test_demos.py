@@ -73,28 +73,23 @@ def write_wave(path, samples, rate=16000, channels=1):
     return path
 
 
-@pytest.fixture
 def talk():
     """Noise, a phrase, noise and another phrase, and the times at which onnxruntime hears speech in it."""
-
-    def make():
-        with wave.open(str(shared_file("models/silero-vad/speech.wav"))) as file:
-            speech = np.frombuffer(file.readframes(16000 * 5), "<i2")
-        noise = np.random.default_rng(0).normal(0, 300, 24000)
-        samples = np.concatenate([noise, speech[:33000], noise, speech[43000:75000], noise, noise]).astype(np.int16)
-        session, state = onnxruntime_session(assets.silero(), optimize=False), np.zeros((2, 1, 128), np.float32)
-        padded, chances = np.pad(samples / np.float32(32768), (64, 0)), []
-        for start in range(0, len(samples) - 512, 512):
-            results = run_session(
-                session, {"input": padded[None, start : start + 576], "state": state, "sr": np.array(16000)}
-            )
-            state = results["stateN"]
-            chances.append(results["output"].item())
-        times = np.flatnonzero(np.array(chances) > 0.5) * FRAME_SECONDS
-        phrases = np.split(times, np.flatnonzero(np.diff(times) > 1) + 1)
-        return samples, np.array([(phrase[0], phrase[-1] + FRAME_SECONDS) for phrase in phrases])
-
-    return make
+    with wave.open(str(shared_file("models/silero-vad/speech.wav"))) as file:
+        speech = np.frombuffer(file.readframes(16000 * 5), "<i2")
+    noise = np.random.default_rng(0).normal(0, 300, 24000)
+    samples = np.concatenate([noise, speech[:33000], noise, speech[43000:75000], noise, noise]).astype(np.int16)
+    session, state = onnxruntime_session(assets.silero(), optimize=False), np.zeros((2, 1, 128), np.float32)
+    padded, chances = np.pad(samples / np.float32(32768), (64, 0)), []
+    for start in range(0, len(samples) - 512, 512):
+        results = run_session(
+            session, {"input": padded[None, start : start + 576], "state": state, "sr": np.array(16000)}
+        )
+        state = results["stateN"]
+        chances.append(results["output"].item())
+    times = np.flatnonzero(np.array(chances) > 0.5) * FRAME_SECONDS
+    phrases = np.split(times, np.flatnonzero(np.diff(times) > 1) + 1)
+    return samples, np.array([(phrase[0], phrase[-1] + FRAME_SECONDS) for phrase in phrases])
 
 
 def stretches_on(page):
@@ -102,7 +97,7 @@ def stretches_on(page):
     return np.array([[float(seconds) for seconds in re.findall(r"0:([\d.]+)", text)] for text in texts])
 
 
-def test_voice_in_a_file(site, talk, tmp_path):
+def test_voice_in_a_file(site, tmp_path):
     samples, expected = talk()
     with opened(site, "voice") as page:
         page.set_input_files("#file", write_wave(tmp_path / "é talk.WAV", np.repeat(samples, 3), 48000, channels=2))
@@ -112,7 +107,7 @@ def test_voice_in_a_file(site, talk, tmp_path):
         expect(page.locator("#play")).to_have_text("Stop")
 
 
-def test_voice_from_the_microphone(site, talk, tmp_path):
+def test_voice_from_the_microphone(site, tmp_path):
     samples, expected = talk()
     recording = f"--use-file-for-fake-audio-capture={write_wave(tmp_path / 'talk.wav', samples)}%noloop"
     with opened(

@@ -118,6 +118,38 @@ def test_the_text_form(write, tmp_path):
         assert model.run({"rows": np.float32(rows), "keep": np.array(keep)})["total"].tolist() == [4, 6]
 
 
+@pytest.mark.parametrize(
+    ("page", "model", "data", "result"),
+    [
+        ("quantize.md", "resnet18", "photos", "classifier/model.wasm"),
+        ("targets.md", "detector", "data", "detector/libmodel.a"),
+    ],
+)
+def test_quantising(page, model, data, result, save, shell, tmp_path):
+    """One layer stands in for the model that the page names."""
+    layer = "m (float[1, 2, 4, 4] x) => (float[1, 1, 4, 4] y) <float[1, 2, 1, 1] w = {2, -1}> { y = Conv(x, w) }"
+    save(layer, f"{model}.onnx")
+    np.savez(tmp_path / data, x=np.random.default_rng(0).random((8, 1, 2, 4, 4), np.float32))
+    shell(examples(f"docs/{page}", "sh")[0])
+    assert (tmp_path / result).exists()
+
+
+def test_every_link_leads_to_a_page_and_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    pages = set((REPOSITORY / "docs").glob("*.md"))
+    for page in [REPOSITORY / "README.md", *pages]:
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            linked = (page.parent / (file or page.name)).resolve()
+            assert linked.exists(), (page.name, file)
+            assert not anchor or anchor in anchors(linked), (page.name, file, anchor)
+            if page.name == "README.md":
+                pages -= {linked}
+    assert not pages, "the README does not list these"
+
+
 def test_the_page_of_operators_is_current():
     assert (
         run(sys.executable, "scripts/operators.py", folder=REPOSITORY) == (REPOSITORY / "docs/operators.md").read_text()
