@@ -9,6 +9,7 @@ from environment import LIBRARIES, NATIVE, ROOT, VENV, install_python_groups, ru
 
 RUNTIME = "engine/runtime"
 LIBRARY = ["-DSYLVITE_NAME=example", "-DSYLVITE_FIRST_ISA=0", "-DSYLVITE_LAST_ISA=1", "-DSYLVITE_OVERREAD=128"]
+LIBRARY += ["-include", f"{RUNTIME}/names.h"]
 
 
 def tracked(*patterns: str) -> list[str]:
@@ -24,7 +25,7 @@ def tidy_commands() -> list[list[str]]:
         f"{RUNTIME}/device.c": LIBRARY,
         f"{RUNTIME}/guard.h": [*LIBRARY, "-xc"],
         f"{RUNTIME}/emulated.c": [*LIBRARY, "--target=aarch64", "-ffreestanding"],
-        f"{RUNTIME}/emscripten.c": ["-DSYLVITE_NAME=example"],
+        f"{RUNTIME}/emscripten.c": LIBRARY,
         f"{RUNTIME}/web.c": ["--target=wasm32", "-ffreestanding", "-matomics"],
         "tests/consumers/cmake/main.cpp": ["-std=c++20", "-I.", "-Inative/include"],
         "web/engine/bindings.cpp": ["-std=c++20", "-I.", f"-isystem{LIBRARIES}/conda/include", *compiler_flags()],
