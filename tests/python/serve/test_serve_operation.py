@@ -43,6 +43,17 @@ def test_a_deadline_stops_an_endless_loop(folder):
         assert server.infer("lookup", lookup(0, trips=5)).outputs["y"].tolist() == [[6, 7]]
 
 
+def test_a_request_that_could_not_finish_makes_way_for_one_that_can(folder):
+    with Server(folder("lookup"), "--workers=1") as server:
+        assert server.infer("lookup", lookup(0, trips=10**8)).status == 200
+        with server.paused():
+            requests = [(FOR_EVER, 400_000), (0, 450_000), (0, 0)]
+            connections = [server.begin("lookup", lookup(0, trips=trips), timeout=time) for trips, time in requests]
+        _, late, answered = Reply.read_all(connections)
+    late.check_refusal(504, "in the queue")
+    assert answered.status == 200
+
+
 def test_a_body_has_a_limit(folder):
     body, _ = encode(lookup(0))
     with Server(folder("lookup"), "--max-body=1MiB") as server:
