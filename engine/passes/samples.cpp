@@ -90,7 +90,7 @@ class Proof {
 
   /// The inverse of `stride`.
   [[nodiscard]] Spread strided(const Dim& elements, const Shape& shape) const {
-    const Spread outermost = filling(shape);
+    Spread outermost = filling(shape);
     if (stride(outermost, shape) == elements) return outermost;
     need(outermost.is_split());
     const Dim after = named(dense_strides(shape)[outermost.axis]);

@@ -242,7 +242,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const std::string_view encoding = message[http::field::content_encoding];
     if (!encoding.empty() && !boost::beast::iequals(encoding, "identity"))
       refuse(Status::unsupported_media_type, "the body is encoded as {}; send it uncompressed", excerpt(encoding));
-    if (message.count(http::field::transfer_encoding) > 0 && !parser_->chunked())
+    if (message.contains(http::field::transfer_encoding) && !parser_->chunked())
       fail("the only Transfer-Encoding that is understood is chunked");
     if (message.version() >= 11 && boost::beast::iequals(message[http::field::expect], "100-continue")) {
       // A client that has left no room for these bytes is not reading its responses.
@@ -255,8 +255,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// Only bytes that have come are counted, so a false length takes nothing from other clients.
   void hold(size_t bytes) {
     if (bytes <= small_body_bytes) return;
-    const size_t more = bytes - std::exchange(held_bytes_, bytes);
-    if ((site_.held_bytes += more) > bodies_held * site_.options.most_body_bytes)
+    const uint64_t total = site_.held_bytes += bytes - std::exchange(held_bytes_, bytes);
+    if (total > bodies_held * site_.options.most_body_bytes)
       refuse(Status::unavailable, "the server holds too many large requests; try again soon");
   }
 

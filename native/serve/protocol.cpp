@@ -290,15 +290,16 @@ std::string datatype_of(Element element) {
 }
 
 InferRequest decode_request(std::string_view body, std::string_view json_length) {
-  const size_t size = json_size(body, json_length);
+  const std::string_view text = body.substr(0, json_size(body, json_length));
   thread_local simdjson::dom::parser kept;
   simdjson::dom::parser passing;
+  simdjson::dom::parser& parser = text.size() <= most_kept_bytes ? kept : passing;
   Json document;
-  const simdjson::error_code error = (size <= most_kept_bytes ? kept : passing).parse(body.data(), size).get(document);
+  const simdjson::error_code error = parser.parse(text.data(), text.size()).get(document);
   if (error == simdjson::MEMALLOC) throw std::bad_alloc();
   if (error != simdjson::SUCCESS) {
     const bool has_special = std::ranges::any_of(
-        special_numbers, [&](const auto& special) { return body.substr(0, size).find(special.first) != body.npos; });
+        special_numbers, [&](const auto& special) { return text.find(special.first) != std::string_view::npos; });
     fail("the body is not valid JSON{}: {}", has_special ? R"( (write "NaN" and "Infinity" in quotes))" : "",
          simdjson::error_message(error));
   }
@@ -306,7 +307,7 @@ InferRequest decode_request(std::string_view body, std::string_view json_length)
   InferRequest request;
   request.id = optional<std::string_view>(root, "id");
   read_parameters(optional<Object>(root, "parameters"), request);
-  read_inputs(required<Array>(root, "inputs"), body.substr(size), request);
+  read_inputs(required<Array>(root, "inputs"), body.substr(text.size()), request);
   if (const std::optional<Array> outputs = optional<Array>(root, "outputs")) read_outputs(*outputs, request);
   return request;
 }

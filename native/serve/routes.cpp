@@ -1,8 +1,7 @@
 #include "native/serve/routes.h"
 
-#include <strings.h>
-
 #include <algorithm>
+#include <cctype>
 #include <iostream>
 
 namespace sylvite::serve {
@@ -39,9 +38,9 @@ bool is_for_health(Route route) { return route == Route::live || route == Route:
 
 /// Its time says nothing of how much of the token is right.
 bool bears(std::string_view authorization, std::string_view token) {
-  constexpr std::string_view scheme = "Bearer ";
-  if (authorization.size() <= scheme.size() || strncasecmp(authorization.data(), scheme.data(), scheme.size()) != 0)
-    return false;
+  constexpr std::string_view scheme = "bearer ";
+  const auto lowered = [](unsigned char letter) { return std::tolower(letter); };
+  if (!std::ranges::equal(authorization.substr(0, scheme.size()), scheme, {}, lowered)) return false;
   std::string_view given = authorization.substr(scheme.size());
   given.remove_prefix(std::min(given.find_first_not_of(' '), given.size()));
   volatile size_t difference = given.size() ^ token.size();
