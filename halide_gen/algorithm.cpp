@@ -83,12 +83,18 @@ Expr Algorithm::index(const Dim& dim, const Scope& scope) const { return evaluat
 Number Algorithm::number(size_t position, const Scope& scope, std::map<size_t, Number>& known) const {
   if (const auto found = known.find(position); found != known.end()) return found->second;
   const Term& term = kernel.terms[position];
-  if (term.kind == Kind::reduce) return Number(results.at(position));
+  if (results.contains(position)) return Number(results.at(position));
   std::vector<Number> operands;
   for (const size_t operand : term.operands) operands.push_back(number(operand, scope, known));
   const auto build = [&] {
     if (term.kind == Kind::number) return Number(term.number);
-    if (term.kind == Kind::map) return compute<Number>(term.function, term.element, operands);
+    if (term.kind == Kind::map) {
+      const Number result = compute<Number>(term.function, term.element, operands);
+      // Halide would join this with a later cast that wraps, into one that overflows. LLVM drops the two nots.
+      const bool truncates =
+          term.function == Function::cast && is_float(operands[0].element()) && is_integer(term.element);
+      return truncates ? Number(~~result.expr) : result;
+    }
     if (term.kind == Kind::size)
       return elementary::cast(Number(evaluate(term.dim, scope, Halide::Int(64))), term.element);
     const Expr address = index(term.dim, scope);
@@ -100,7 +106,8 @@ Number Algorithm::number(size_t position, const Scope& scope, std::map<size_t, N
 
 Expr Algorithm::finish(const Number& number) const {
   // Some of Halide's passes walk a shared subexpression once for each path to it.
-  return Halide::Internal::common_subexpression_elimination(resolve_multiply_adds(number.expr, isa.has_fma && !kernel.is_exact));
+  return Halide::Internal::common_subexpression_elimination(
+      resolve_multiply_adds(number.expr, isa.has_fma && !kernel.is_exact));
 }
 
 Expr Algorithm::value(size_t term, const Scope& scope) const {
@@ -148,7 +155,7 @@ Scope Algorithm::own_scope() const {
   return scope;
 }
 
-int Algorithm::lanes() const { return isa.vector_bytes / static_cast<int>(sizeof(float)); }
+int Algorithm::lanes() const { return isa.vector_bytes / (isa.has_fixed_lanes ? 1 : static_cast<int>(sizeof(float))); }
 
 Halide::Func Algorithm::output() {
   const Term& store = kernel.store();

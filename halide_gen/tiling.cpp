@@ -58,7 +58,7 @@ bool fits_columns(const Kernel& kernel, const Tile& tile) {
   if (kernel.panel == 0) return tile.vectors == 1 || proves_at_most(tile.columns(), extent);
   // A lone row is as fast as memory, which delivers one run of addresses faster than several short ones.
   if (kernel.streams && tile.rows == 1 && tile.columns() > kernel.panel) return false;
-  const int64_t padded = extent.is_constant() ? ceil_divide(extent, kernel.panel).value() * kernel.panel : kernel.panel;
+  const int64_t padded = extent.is_constant() ? panel_count(extent, kernel.panel).value() * kernel.panel : kernel.panel;
   return padded % tile.columns() == 0 && (tile.columns() % kernel.panel == 0 || kernel.panel % tile.columns() == 0);
 }
 
@@ -66,7 +66,8 @@ bool fits_columns(const Kernel& kernel, const Tile& tile) {
 Tile best_tile(const Algorithm& algorithm, Width width, int most_rows, const std::string& unwanted = {}) {
   const Kernel& kernel = algorithm.kernel;
   const Dim& extent = kernel.loop(kernel.vector_loop).extent;
-  Tile best{.lanes = fitting_lanes(kernel.panel != 0 ? Dim(kernel.panel) : extent, algorithm.lanes(), width)};
+  const Dim room = algorithm.isa.has_fixed_lanes ? algorithm.lanes() : kernel.panel != 0 ? kernel.panel : extent;
+  Tile best{.lanes = fitting_lanes(room, algorithm.lanes(), width)};
   double least = std::numeric_limits<double>::infinity();
   for (const Loop& loop : kernel.loops) {
     const bool has_rows = loop.name != kernel.vector_loop && loop.name != unwanted;

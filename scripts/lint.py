@@ -8,6 +8,7 @@ from emscripten import compiler_flags
 from environment import LIBRARIES, NATIVE, ROOT, VENV, install_python_groups, run, step
 
 RUNTIME = "engine/runtime"
+LIBRARY = ["-DSYLVITE_NAME=example", "-DSYLVITE_FIRST_ISA=0", "-DSYLVITE_LAST_ISA=1", "-DSYLVITE_OVERREAD=128"]
 
 
 def tracked(*patterns: str) -> list[str]:
@@ -19,16 +20,20 @@ def tidy_commands() -> list[list[str]]:
     """The C files are compiled with each model, and the consumers outside the build, so they bring their own flags."""
     outside = {
         f"{RUNTIME}/instance.c": [],
-        f"{RUNTIME}/linux.c": ["-DSYLVITE_NAME=example"],
+        f"{RUNTIME}/linux.c": LIBRARY,
+        f"{RUNTIME}/device.c": LIBRARY,
+        f"{RUNTIME}/guard.h": [*LIBRARY, "-xc"],
+        f"{RUNTIME}/emulated.c": [*LIBRARY, "--target=aarch64", "-ffreestanding"],
+        f"{RUNTIME}/emscripten.c": ["-DSYLVITE_NAME=example"],
         f"{RUNTIME}/web.c": ["--target=wasm32", "-ffreestanding", "-matomics"],
         "tests/consumers/cmake/main.cpp": ["-std=c++20", "-I.", "-Inative/include"],
         "web/engine/bindings.cpp": ["-std=c++20", "-I.", f"-isystem{LIBRARIES}/conda/include", *compiler_flags()],
     }
     commands = [[file, "--", *flags] for file, flags in outside.items()]
-    # halide_gen is built as one unit, so its files borrow a neighbour's flags.
+    # The examples need a model's header. halide_gen is built as one unit, so its files borrow a neighbour's flags.
     [halide] = VENV.glob("lib/python*/site-packages/halide/include")
     flags = ["-p", str(NATIVE), f"--extra-arg=-isystem{halide}"]
-    return commands + [[file, *flags] for file in tracked("*.cpp") if file not in outside]
+    return commands + [[file, *flags] for file in tracked("*.cpp", ":!examples") if file not in outside]
 
 
 def main() -> None:

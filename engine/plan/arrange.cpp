@@ -11,7 +11,6 @@ using Kind = Term::Kind;
 
 // Shorter rows do not fill a vector.
 constexpr double shortest_row = 4;
-constexpr int64_t fewest_integer_lanes = 8;
 // Packing at run time pays once each element is used this often.
 constexpr double least_reuse = 4;
 // In vector instructions: adding up the lanes of a row's accumulator.
@@ -75,7 +74,8 @@ bool suits_columns(const Draft& draft) {
   if (load == nullptr || can_tile(kernel) || kernel.loops.empty() || !kernel.is_row_loop(kernel.loops[0].name))
     return false;
   if (has_order(kernel, Order::in_lanes)) return false;
-  return has_order(kernel, Order::sequential) || estimate(first.loops.back().extent) < shortest_row || typical_stride(load->dim, first.loops.back()) > 1;
+  return has_order(kernel, Order::sequential) || estimate(first.loops.back().extent) < shortest_row ||
+         typical_stride(load->dim, first.loops.back()) > 1;
 }
 
 /// How often each element that a load reads is used.
@@ -168,7 +168,7 @@ void arrange(Draft& draft, const Machine& machine) {
   if (tiles) {
     candidates = kernel.loops;
     const Loops& summed = kernel.terms[reductions[0]].loops;
-    const bool has_lanes = !has_order(kernel, Order::sequential) && !machine.has_integer_vectors_only;
+    const bool has_lanes = !has_order(kernel, Order::sequential) && machine.integer_lanes == 0;
     if (has_lanes && !summed.empty()) candidates.insert(candidates.begin(), summed.back());
   }
   double least = std::numeric_limits<double>::infinity();
@@ -182,16 +182,17 @@ void arrange(Draft& draft, const Machine& machine) {
   }
 }
 
-Vectors integer_vectors(const Kernel& kernel) {
+Vectors integer_vectors(const Kernel& kernel, int64_t lanes) {
+  // A tile may have spare lanes, since it stores from a copy.
   const bool is_tile = kernel.family == Family::tile;
   if ((!is_tile && kernel.family != Family::map) || kernel.vector_loop.empty() ||
-      (kernel.panel == 0 && proves_at_most(kernel.loop(kernel.vector_loop).extent, fewest_integer_lanes - 1)))
+      proves_at_most(kernel.loop(kernel.vector_loop).extent, is_tile ? 1 : lanes - 1))
     return Vectors::none;
   std::vector<bool> fits;
   for (const Term& term : kernel.terms) {
     const std::optional<Dim> stride = stride_of(term.dim, kernel.vector_loop);
-    const bool is_packed = kernel.panel != 0 && !stride &&
-                           std::ranges::count(kernel.terms[kernel.reductions()[0]].operands, fits.size()) > 0;
+    const bool is_packed =
+        kernel.panel != 0 && std::ranges::count(kernel.terms[kernel.reductions()[0]].operands, fits.size()) > 0;
     const bool is_dense = stride == Dim(0) || stride == Dim(1) || is_packed;
     const bool is_indexed = term.kind == Kind::load && !term.operands.empty();
     const bool has_lanes = !is_float(term.element) && byte_size(term.element) <= 4 && term.kind != Kind::size &&

@@ -19,8 +19,8 @@ void from_json(const json& in, Scalar& scalar) {
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop, name, extent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, kind, element, operands, function, buffer, dim, number, loops, order)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, loops, terms, family, vector_loop, panel, dot, streams, splits, is_exact, vectors, buffer_count,
-                                   size_count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, loops, terms, family, vector_loop, panel, dot, streams, splits, is_exact,
+                                   vectors, buffer_count, size_count)
 // NOLINTEND(misc-use-internal-linkage)
 
 std::string serialize(const Kernel& kernel) { return json(kernel).dump(); }
@@ -50,6 +50,14 @@ bool Kernel::is_row_loop(const std::string& loop) const {
 }
 
 const Loop& Kernel::loop(const std::string& name) const { return *std::ranges::find(loops, name, &Loop::name); }
+
+Dim panel_count(const Dim& columns, const Dim& width) {
+  constexpr int64_t many = 10;
+  const Dim count = ceil_divide(columns, width);
+  const bool is_awkward =
+      count.is_constant() && count.value() > many && count.value() % 2 != 0 && count.value() % 3 != 0;
+  return is_awkward ? count + 1 : count;
+}
 
 std::string_view format_as(Family family) {
   static constexpr std::array names{"map", "row", "column", "tile", "scatter", "scalar"};

@@ -47,18 +47,19 @@ void define(CLI::App& app, Arguments& arguments) {
   const Names targets = target_names();
   Names runners = targets;
   runners.emplace_back("reference");
+  Names compiled = targets;
+  compiled.emplace_back(emscripten_target);
   const char* const inputs = "An .npz file with an array for each input";
   app.set_version_flag("--version", "sylvite " SYLVITE_VERSION);
   app.require_subcommand(1);
 
-  add_command(app, arguments, "compile", "Compile a model to a folder", command::compile, targets, "web")
+  add_command(app, arguments, "compile", "Compile a model to a folder", command::compile, compiled, "web")
       ->add_option("-o,--output", arguments.output, "The folder to write")
       ->required()
       ->type_name("DIR");
   app.get_subcommand("compile")->add_flag("--inline", arguments.is_inline, "Put all of a web model into index.js");
 
-  CLI::App* run =
-      add_command(app, arguments, "run", "Run a model once", command::run, runners, "native");
+  CLI::App* run = add_command(app, arguments, "run", "Run a model once", command::run, runners, "native");
   run->add_option("--inputs", arguments.inputs, inputs)->type_name("FILE");
   run->add_option("--outputs", arguments.output, "The .npz file to write")->type_name("FILE");
 

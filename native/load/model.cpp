@@ -113,6 +113,7 @@ std::unique_ptr<Model> load(const Path& folder, int threads) {
   try {
     if (target.name == "web") return load_in_node(whole, std::move(manifest), threads);
     if (target.is_host()) return load_library(whole, std::move(manifest), threads);
+    if (target.name == emscripten_target) fail("it is a library for emcc to link; to run it here, compile it for web");
     if (target.emulated_flags.empty()) fail("it is for x86-64; compile the model again on this machine");
     return load_in_emulator(whole, std::move(manifest));
   } catch (const Unavailable&) {

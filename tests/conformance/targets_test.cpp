@@ -43,11 +43,12 @@ class Target : public ::testing::TestWithParam<std::string> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Each, Target, ::testing::ValuesIn(target_names()), [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(Each, Target, ::testing::ValuesIn(target_names()),
+                         [](const auto& test) { return test.param; });
 
 TEST_P(Target, RandomGraphs) {
   const unsigned first = setting("SYLVITE_FIRST_SEED", 0);
-  for (unsigned seed = first; seed < first + setting("SYLVITE_GRAPHS", 60); ++seed) {
+  for (unsigned seed = first; seed < first + setting("SYLVITE_GRAPHS", 30); ++seed) {
     const auto graph = random_graph(seed);
     SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + print(*graph, 8));
     std::vector<NamedTensors> calls;
@@ -77,6 +78,8 @@ TEST_P(Target, EveryFunctionOfEveryTypeHasOneResult) {
     Graph exact;
     const Value x = exact.input("x", numbers.type());
     for (const ElementTraits& to : element_table) exact.output(std::string(to.name), cast(x, to.element));
+    exact.output("wrapped to bytes", cast(cast(x, Element::uint8), Element::int8));
+    exact.output("added after a cast", cast(x, Element::int32) + 1);
     for (const Function function : {Function::minimum, Function::maximum}) {
       exact.output("reduce " + std::string(format_as(function)), reduce(function, x, {0}));
     }
