@@ -193,7 +193,10 @@ Number pow(const Number& x, const Number& y) {
   const Number whole = equal(floor(y), y);
   const Number with_sign = select(whole & !equal(floor(half), half), flip_sign(size, sign_bit(x)), size);
   const Number complex = less(x, literal(x, 0)) & less(literal(x, -infinity), x) & !whole;
-  return select(equal(y, literal(x, 0)) | equal(x, one), one, select(complex, literal(x, not_a_number), with_sign));
+  Number result = select(complex, literal(x, not_a_number), with_sign);
+  // The first powers are products, so that rules can make them so without changing a bit.
+  result = select(equal(y, literal(x, 3)), x * x * x, select(equal(y, literal(x, 2)), x * x, result));
+  return select(equal(y, literal(x, 0)) | equal(x, one), one, select(equal(y, one), x, result));
 }
 
 }  // namespace sylvite::elementary

@@ -5,6 +5,7 @@
 #include "engine/ir/infer.h"
 #include "engine/ops/core.h"
 #include "engine/ops/fold.h"
+#include "engine/ops/math.h"
 #include "engine/ops/shape.h"
 #include "engine/passes/passes.h"
 
@@ -125,9 +126,12 @@ std::vector<Rule> algebra_rules() {
       {"not twice", logical_not(logical_not(x)), x},
       {"select between equals", Pattern::map(Function::select, {Pattern(), x, x}), x},
       {"divide by a power of two", x / a, x * (1 / a), [=](const Match& m) { return has_exact_reciprocal(m[a]); }},
-      {"first power", power(1), x, {}, changes_rounding},
-      {"square", power(2), x * x, {}, changes_rounding},
-      {"cube", power(3), x * x * x, {}, changes_rounding},
+      {"first power", power(1), x},
+      {"square", power(2), x * x},
+      {"cube", power(3),
+       [=](const Match& m) {
+         return broadcast(in_working_type(m[x], [](Value wide) { return wide * wide * wide; }), m.root.shape());
+       }},
 
       // Attention scales its keys, which may be a long cache. A product's epilogue does it for nothing.
       {"scale after a product", Pattern::node(Op::contract, {x, scaled}),
