@@ -1,5 +1,8 @@
 #include "engine/onnx/proto.h"
 
+// A field's number comes from the file, so a build with assertions must not stop at a bad one.
+#define protozero_assert(condition)
+
 #include <algorithm>
 #include <protozero/pbf_reader.hpp>
 
