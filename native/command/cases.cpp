@@ -1,5 +1,7 @@
 #include "native/command/cases.h"
 
+#include <algorithm>
+
 #include "engine/eval/evaluate.h"
 #include "engine/ir/format.h"
 #include "engine/onnx/import.h"
@@ -10,7 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Made-up inputs have a batch of two. Their other symbolic sizes are the first of these that the model takes.
+// Made-up inputs have a batch of two, on their first axis or else on all but their last. Their other symbolic sizes are
+// the first of these that the model takes.
 constexpr int64_t batch = 2;
 constexpr std::array<int64_t, 4> tried_sizes{19, batch, 64, 512};
 
@@ -52,19 +55,40 @@ std::vector<Case> test_data_cases(Arguments arguments) {
   return cases;
 }
 
+/// The number that each integer input is first compared with, such as a sample rate.
+NamedTensors expected_settings(const Graph& graph) {
+  NamedTensors settings;
+  for_each_node(graph.body, [&](const Node& node) {
+    if (node.attributes.function != Function::equal || !node.operands[1].is(Op::constant)) return;
+    const Value given = node.operands[0];
+    const auto input = std::ranges::find(graph.body.arguments, given);
+    if (input != graph.body.arguments.end() && is_integer(given.element()) && given.type() == node.operands[1].type())
+      settings.emplace(graph.input_names[input - graph.body.arguments.begin()], node.operands[1].attributes().tensor);
+  });
+  return settings;
+}
+
 Call made_up_call(const Graph& graph) {
   const Manifest manifest = manifest_of(graph);
-  Specialization batches;
+  Specialization first_axes{.consts = expected_settings(graph)};
+  Specialization inner_axes = first_axes;
   for (const Port& input : manifest.inputs) {
-    if (input.type.shape.size() > 1 && input.type.shape[0].name()) batches.dims[*input.type.shape[0].name()] = batch;
+    const Shape& shape = input.type.shape;
+    for (size_t axis = 0; axis + 1 < shape.size(); ++axis) {
+      const std::optional<std::string> name = shape[axis].name();
+      if (name) inner_axes.dims[*name] = batch;
+      if (name && axis == 0) first_axes.dims[*name] = batch;
+    }
   }
   std::string refusal;
   for (const int64_t size : tried_sizes) {
-    try {
-      const NamedTensors inputs = made_up_inputs(manifest, batches, size);
-      return {inputs, evaluate(graph, inputs)};
-    } catch (const Error& error) {
-      refusal = error.what();
+    for (const Specialization& choices : {first_axes, inner_axes}) {
+      try {
+        const NamedTensors inputs = made_up_inputs(manifest, choices, size);
+        return {inputs, evaluate(graph, inputs)};
+      } catch (const Error& error) {
+        refusal = error.what();
+      }
     }
   }
   fail("the model refuses made-up inputs ({}); give it --inputs, or --shape and --const", refusal);

@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
+from support.workloads import SILERO
 
 PROGRAM = Path(sys.executable).with_name("sylvite")
 
@@ -47,6 +48,10 @@ def branching(save):
 def test_exact_results_agree_on_every_target(check, branching):
     targets = ("web", "native", "aarch64", "hexagon")
     assert check(branching, "--exact") == (0, [f"{target} agrees identical bits" for target in targets])
+
+
+def test_made_up_inputs_suit_a_model_with_a_sample_rate_and_a_fixed_frame(check):
+    assert check(SILERO.path(), "--exact", "--target", "web") == (0, ["web agrees identical bits"])
 
 
 def test_a_difference_names_its_first_node_inside_a_branch(check, branching):
