@@ -21,6 +21,15 @@ Expr bounded(const Expr& offset) {
   return Halide::unsafe_promise_clamped(offset, -far, far);
 }
 
+// A kernel without loops gets this one, of one trip.
+constexpr const char* only_trip = "only_trip";
+
+/// Halide would follow a lone number through all that is computed from it, in time exponential in a function's length.
+Number varying(const Number& x, const Expr& zero) {
+  const Halide::Type bits = x.expr.type().with_code(halide_type_uint);
+  return Number(Halide::reinterpret(x.expr.type(), Halide::reinterpret(bits, x.expr) ^ Halide::cast(bits, zero)));
+}
+
 struct DimAlgebra {
   const Scope& loops;
   const Scope& sizes;
@@ -86,6 +95,9 @@ Number Algorithm::number(size_t position, const Scope& scope, std::map<size_t, N
   if (results.contains(position)) return Number(results.at(position));
   std::vector<Number> operands;
   for (const size_t operand : term.operands) operands.push_back(number(operand, scope, known));
+  if (scope.contains(only_trip) && traits(term.function).cost > traits(Function::sqrt).cost) {
+    for (Number& operand : operands) operand = varying(operand, scope.at(only_trip));
+  }
   const auto build = [&] {
     if (term.kind == Kind::number) return Number(term.number);
     if (term.kind == Kind::map) {
@@ -160,6 +172,12 @@ int Algorithm::lanes() const { return isa.vector_bytes / (isa.has_fixed_lanes ? 
 Halide::Func Algorithm::output() {
   const Term& store = kernel.store();
   Halide::Func result(buffer_name(0));
+  if (kernel.loops.empty()) {
+    const Halide::Var trip(only_trip);
+    result(trip) = Halide::cast(stored_type(store.element), value(store.operands[0], {{only_trip, trip}}));
+    result.output_buffer().dim(0).set_bounds(0, 1);
+    return result;
+  }
   const std::vector<Halide::Var> axes = variables(kernel.loops);
   result(axes) = Halide::cast(stored_type(store.element), value(store.operands[0], own_scope()));
   for (int axis = 0; axis < std::ssize(axes); ++axis) {

@@ -197,7 +197,12 @@ Vectors integer_vectors(const Kernel& kernel, int64_t lanes) {
     const bool is_indexed = term.kind == Kind::load && !term.operands.empty();
     const bool has_lanes = !is_float(term.element) && byte_size(term.element) <= 4 && term.kind != Kind::size &&
                            term.function != Function::divide;
-    fits.push_back(is_dense && !is_indexed && has_lanes &&
+    // Halide 21 gets these wrong on HVX: a running product, and products of unsigned halfwords.
+    const auto is_halfword = [&](size_t factor) { return kernel.terms[factor].element == Element::uint16; };
+    const bool is_unsafe =
+        term.kind == Kind::reduce && (term.function == Function::multiply ||
+                                      (term.operands.size() == 2 && std::ranges::any_of(term.operands, is_halfword)));
+    fits.push_back(is_dense && !is_indexed && has_lanes && !is_unsafe &&
                    std::ranges::all_of(term.operands, [&](size_t operand) { return fits[operand]; }));
   }
   return fits.back() ? Vectors::all : is_tile && fits[kernel.reductions()[0]] ? Vectors::reduction : Vectors::none;

@@ -108,11 +108,12 @@ TEST_P(Target, TranscendentalFunctionsKeepTheirSpecialValues) {
     graph.output("tanh", tanh(x));
     graph.output("sin", sin(x));
     graph.output("cos", cos(x));
+    graph.output("cos of one number", cos(graph.input("one", {element, {}})));
     graph.output("remainder", log(abs(remainder(x, unsqueeze(x, {1})))));
     graph.output("power", log(abs(pow(x, unsqueeze(x, {1})))));
     graph.output("sign of power", sign(pow(x, unsqueeze(x, {1}))));
     graph.output("erf", erf(x));
-    expect_as_evaluated(graph, {{{"x", numbers}}}, 1e-6);
+    expect_as_evaluated(graph, {{{"x", numbers}, {"one", Tensor(Scalar::real(element, 7))}}}, 1e-6);
   }
 }
 
@@ -130,6 +131,13 @@ TEST_P(Target, IntegerProductsAreExactAtTheEndsOfTheRange) {
       expect_as_evaluated(graph, {inputs}, 0);
     }
   }
+}
+
+TEST_P(Target, RunningProductsAndProductsOfUnsignedHalfwords) {
+  const auto graph = graph_of(R"(graph (%x: int32[n, 32], %a: uint16[60, 8], %b: int8[8, n]) {
+    %y = reduce(%x, multiply, axes=[0]) %z = contract(%a, %b, "mk,kn->mn") yield(%y, %z)
+  })");
+  expect_as_evaluated(*graph, {random_inputs(*graph, 1, {{"n", 1}}), random_inputs(*graph, 2, {{"n", 5}})}, 0);
 }
 
 TEST_P(Target, ATotalOverABroadcastAxisCountsEveryCopy) {
