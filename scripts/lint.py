@@ -37,8 +37,7 @@ def tidy_commands() -> list[list[str]]:
     return commands + [[file, *flags] for file in tracked("*.cpp", ":!examples") if file not in outside]
 
 
-def main() -> None:
-    install_python_groups("lint")
+def lint_scripts() -> None:
     step("Python")
     run("ruff", "check")
     run("ruff", "format", "--check")
@@ -47,6 +46,9 @@ def main() -> None:
     run("eslint")
     run("prettier", "--log-level=warn", "--check", *tracked("*.js", "*.mjs", "*.ts", "*.mts", "*.css", "*.html"))
     run("tsc", "--checkJs")
+
+
+def lint_c() -> None:
     step("C and C++")
     run("clang-format", "--dry-run", "--Werror", *tracked("*.cpp", "*.h", "*.c"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -54,4 +56,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    install_python_groups("lint")
+    lint_scripts()
+    lint_c()

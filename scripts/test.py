@@ -1,26 +1,38 @@
 """Installs what the tests need, builds Sylvite, and runs them."""
 
 import argparse
+from concurrent.futures import ThreadPoolExecutor
 
 from emscripten import test_engine_in_node
 from environment import NATIVE, install_python_groups, install_sylvite, install_test_tools, run, run_native, step
+from lint import lint_c, lint_scripts
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--long", action="store_true", help="add PyTorch's models, every ONNX case and more graphs")
-    long = parser.parse_args().long
-    install_python_groups("test", "serve", *(["export"] if long else []))
+    parser.add_argument("--lint", action="store_true", help="also do what scripts/lint.py does")
+    arguments = parser.parse_args()
+    long = arguments.long
+    install_python_groups("test", "serve", *(["export"] if long else []), *(["lint"] if arguments.lint else []))
     install_test_tools()
     install_sylvite(with_tests=True)
     step("Testing the engine")
     run(NATIVE / "engine_tests", "--gtest_brief=1")
-    step("Testing compiled models against the evaluator")
-    counts = {"SYLVITE_GRAPHS": "500", "SYLVITE_EXACT_GRAPHS": "5000"} if long else {}
-    run_native("native_tests", "--gtest_brief=1", **counts)
-    step("Testing the command, Python, JavaScript, C and real models")
-    run("pytest", "--quiet", "-rs", *(["--long"] if long else []))
     test_engine_in_node()
+
+    step("Testing compiled models against the evaluator, beside the APIs, the server, the browsers and real models")
+    counts = {"SYLVITE_GRAPHS": "500", "SYLVITE_EXACT_GRAPHS": "5000"} if long else {}
+    # Each of the two mostly uses one core.
+    with ThreadPoolExecutor(1) as beside:
+        others = [beside.submit(run_native, "native_tests", "--gtest_brief=1", **counts)]
+        if arguments.lint:
+            others.append(beside.submit(lint_c))
+        run("pytest", "--quiet", "-rs", *(["--long"] if long else []))
+        for other in others:
+            other.result()
+    if arguments.lint:
+        lint_scripts()
 
 
 if __name__ == "__main__":

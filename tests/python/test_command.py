@@ -155,7 +155,7 @@ def test_never_touches_files_that_it_did_not_write(command, affine, tmp_path):
         (["--shape", "x=1x3"], 1, "the model needs [batch, 2]"),
         (["--shape", "x=1.5x2"], 1, "write it like --shape input=1x576"),
         (["--const", "shift=1,2"], 1, "the model needs []"),
-        (["--target", "gpu"], 2, "gpu not in {web,native}"),
+        (["--target", "gpu"], 2, "gpu not in {web,native,aarch64,hexagon,emscripten}"),
     ],
 )
 def test_wrong_options(command, affine, arguments, status, message, tmp_path):
