@@ -70,8 +70,8 @@ void record_ranges(Value x, int64_t channel_axis, size_t layer) {
 std::optional<Ranges> recorded_ranges(const NamedTensors& parameters, size_t layer) {
   const auto recorded = [&](const char* statistic) { return parameters.at(record_name(statistic, layer)); };
   const Tensor sums = recorded("sum");
-  const Ranges ranges{recorded("low"), recorded("high"), Tensor(Element::float32, sums.shape()),
-                      recorded("count").at(0).as_real()};
+  Ranges ranges{recorded("low"), recorded("high"), Tensor(Element::float32, sums.shape()),
+                recorded("count").at(0).as_real()};
   for (int64_t i = 0; i < sums.size(); ++i) {
     const double mean = sums.at(i).as_real() / ranges.count;
     if (!std::isfinite(mean + ranges.lows.at(i).as_real() + ranges.highs.at(i).as_real())) return std::nullopt;

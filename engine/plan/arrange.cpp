@@ -122,6 +122,14 @@ double cost_along(const Draft& draft, const Loop& loop, const Machine& machine) 
   return cost / lanes;
 }
 
+/// What Halide 21 or its LLVM gets wrong there: a running product, products of unsigned halfwords, a choice of bools.
+bool fails_on_hvx(const Kernel& kernel, const Term& term) {
+  if (term.kind != Kind::reduce) return term.function == Function::select && term.element == Element::boolean;
+  const auto is_halfword = [&](size_t factor) { return kernel.terms[factor].element == Element::uint16; };
+  return term.function == Function::multiply ||
+         (term.operands.size() == 2 && std::ranges::any_of(term.operands, is_halfword));
+}
+
 }  // namespace
 
 bool is_regular_constant(const Draft& draft, const Term& load) {
@@ -197,12 +205,7 @@ Vectors integer_vectors(const Kernel& kernel, int64_t lanes) {
     const bool is_indexed = term.kind == Kind::load && !term.operands.empty();
     const bool has_lanes = !is_float(term.element) && byte_size(term.element) <= 4 && term.kind != Kind::size &&
                            term.function != Function::divide;
-    // Halide 21 gets these wrong on HVX: a running product, and products of unsigned halfwords.
-    const auto is_halfword = [&](size_t factor) { return kernel.terms[factor].element == Element::uint16; };
-    const bool is_unsafe =
-        term.kind == Kind::reduce && (term.function == Function::multiply ||
-                                      (term.operands.size() == 2 && std::ranges::any_of(term.operands, is_halfword)));
-    fits.push_back(is_dense && !is_indexed && has_lanes && !is_unsafe &&
+    fits.push_back(is_dense && !is_indexed && has_lanes && !fails_on_hvx(kernel, term) &&
                    std::ranges::all_of(term.operands, [&](size_t operand) { return fits[operand]; }));
   }
   return fits.back() ? Vectors::all : is_tile && fits[kernel.reductions()[0]] ? Vectors::reduction : Vectors::none;

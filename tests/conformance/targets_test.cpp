@@ -133,9 +133,13 @@ TEST_P(Target, IntegerProductsAreExactAtTheEndsOfTheRange) {
   }
 }
 
-TEST_P(Target, RunningProductsAndProductsOfUnsignedHalfwords) {
-  const auto graph = graph_of(R"(graph (%x: int32[n, 32], %a: uint16[60, 8], %b: int8[8, n]) {
-    %y = reduce(%x, multiply, axes=[0]) %z = contract(%a, %b, "mk,kn->mn") yield(%y, %z)
+TEST_P(Target, FormsThatHalideGetsWrongOnHvx) {
+  const auto graph =
+      graph_of(R"(graph (%x: int32[n, 32], %a: uint16[60, 8], %b: int8[8, n], %p: bool[200], %q: bool[200]) {
+    %y = reduce(%x, multiply, axes=[0]) %z = contract(%a, %b, "mk,kn->mn")
+    %r = slice(%p, starts=[0], steps=[1], shape=[199]) %s = slice(%p, starts=[1], steps=[1], shape=[199])
+    %t = slice(%q, starts=[1], steps=[1], shape=[199]) %c = select(%r, %s, %t)
+    yield(%y, %z, %c)
   })");
   expect_as_evaluated(*graph, {random_inputs(*graph, 1, {{"n", 1}}), random_inputs(*graph, 2, {{"n", 5}})}, 0);
 }
