@@ -79,6 +79,8 @@ Draft packing_kernel(const Draft& user, Term load, const Packing& packing, const
 bool split_for_dot(Draft& draft, Term& product, size_t packed, const Term& other, const Machine& machine) {
   if (byte_size(draft.kernel.terms[packed].element) != 1 || other.kind != Term::Kind::load || product.loops.empty())
     return false;
+  // Halide's dot product of halfwords on HVX is wrong.
+  if (machine.integer_lanes != 0 && byte_size(other.element) != 1) return false;
   const Loop& last = product.loops.back();
   // Only weights are rearranged for the dot product of bytes.
   const Term& load = draft.kernel.terms[packed];
