@@ -56,10 +56,7 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, const Hal
   if (scheduled.stream && algorithm.isa.name != "hvx" && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
     body = fetch_ahead(body, *scheduled.stream, algorithm.isa, zero);
   if (algorithm.isa.name == "relaxed") body = use_relaxed_dot(ir::substitute_in_all_lets(body));
-  if (algorithm.isa.name == "hvx") {
-    // LLVM knows that a pointer in use is not null. The first page is never mapped either.
-    body = mend_for_hexagon(body, Halide::reinterpret<uint64_t>(output_pointer) == algorithm.isa.vector_bytes);
-  }
+  if (algorithm.isa.name == "hvx") body = mend_for_hexagon(body);
   return algorithm.kernel.splits ? split_into_parts(body, buffer_name(0)) : body;
 }
 

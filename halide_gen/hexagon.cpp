@@ -1,6 +1,6 @@
 #include "halide_gen/hexagon.h"
 
-#include <utility>
+#include "halide_gen/hide.h"
 
 namespace sylvite::halide_gen {
 namespace {
@@ -8,17 +8,24 @@ namespace {
 namespace ir = Halide::Internal;
 
 class Mender : public ir::IRMutator {
- public:
-  explicit Mender(Halide::Expr never) : never_(std::move(never)) {}
-
  protected:
   using IRMutator::visit;
 
   // LLVM turns a selection by a comparison into sfmin or sfmax, which treat NaN and zeros otherwise.
   Halide::Expr visit(const ir::Select* choice) override {
     if (choice->type.is_vector() || choice->type.bits() != 32) return IRMutator::visit(choice);
-    return ir::Select::make(mutate(choice->condition) != never_, mutate(choice->true_value),
+    return ir::Select::make(Halide::cast<int32_t>(mutate(choice->condition)) != zero_, mutate(choice->true_value),
                             mutate(choice->false_value));
+  }
+
+  ir::Stmt visit(const ir::For* loop) override {
+    const ir::ScopedValue<Halide::Expr> inside(drift_, ir::Variable::make(Halide::Int(32), loop->name) * zero_);
+    return IRMutator::visit(loop);
+  }
+
+  // Halide keeps what neighbouring trips both load, and then shuffles some vectors wrongly.
+  Halide::Expr visit(const ir::Load* load) override {
+    return drift_.defined() && load->param.defined() ? shifted(IRMutator::visit(load), drift_) : IRMutator::visit(load);
   }
 
   Halide::Expr visit(const ir::Cast* cast) override {
@@ -39,14 +46,16 @@ class Mender : public ir::IRMutator {
   Halide::Expr to_narrow(const Halide::Expr& value, const Halide::Type& to) {
     const Halide::Type from = value.type();
     if (to.is_scalar() || to.bits() >= from.bits()) return mutate(value);
-    return mutate(value) ^ ir::Broadcast::make(Halide::cast(from.element_of(), never_), from.lanes());
+    return mutate(value) ^ ir::Broadcast::make(Halide::cast(from.element_of(), zero_), from.lanes());
   }
 
-  Halide::Expr never_;
+  // engine/runtime/device.c has this function, out of both compilers' sight.
+  Halide::Expr zero_ = ir::Call::make(Halide::Int(32), "sylvite_zero", {}, ir::Call::PureExtern);
+  Halide::Expr drift_;
 };
 
 }  // namespace
 
-ir::Stmt mend_for_hexagon(const ir::Stmt& body, const Halide::Expr& never) { return Mender(never).mutate(body); }
+ir::Stmt mend_for_hexagon(const ir::Stmt& body) { return Mender().mutate(body); }
 
 }  // namespace sylvite::halide_gen

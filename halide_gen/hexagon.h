@@ -5,7 +5,6 @@
 
 namespace sylvite::halide_gen {
 
-/// `never` is a false condition that the compiler cannot see through.
-Halide::Internal::Stmt mend_for_hexagon(const Halide::Internal::Stmt& body, const Halide::Expr& never);
+Halide::Internal::Stmt mend_for_hexagon(const Halide::Internal::Stmt& body);
 
 }  // namespace sylvite::halide_gen

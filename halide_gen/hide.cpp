@@ -7,15 +7,6 @@ namespace {
 
 namespace ir = Halide::Internal;
 
-Halide::Expr shifted(const Halide::Expr& expr, const Halide::Expr& offset) {
-  const auto* const load = expr.as<ir::Load>();
-  const auto* const ramp = load->index.as<ir::Ramp>();
-  const Halide::Expr index =
-      ramp != nullptr ? ir::Ramp::make(ramp->base + offset, ramp->stride, ramp->lanes) : load->index + offset;
-  return ir::Load::make(load->type, load->name, index, load->image, load->param, load->predicate,
-                        ir::ModulusRemainder());
-}
-
 class HideNegativeIndices : public ir::IRMutator {
  public:
   explicit HideNegativeIndices(Halide::Expr zero) : zero_(std::move(zero)) {}
@@ -68,6 +59,15 @@ class PinLoads : public ir::IRMutator {
 };
 
 }  // namespace
+
+Halide::Expr shifted(const Halide::Expr& expr, const Halide::Expr& offset) {
+  const auto* const load = expr.as<ir::Load>();
+  const auto* const ramp = load->index.as<ir::Ramp>();
+  const Halide::Expr index =
+      ramp != nullptr ? ir::Ramp::make(ramp->base + offset, ramp->stride, ramp->lanes) : load->index + offset;
+  return ir::Load::make(load->type, load->name, index, load->image, load->param, load->predicate,
+                        ir::ModulusRemainder());
+}
 
 ir::Stmt pin_epilogue_loads(const ir::Stmt& body, const Halide::Expr& zero) { return PinLoads(zero).mutate(body); }
 

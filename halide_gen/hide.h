@@ -6,6 +6,9 @@
 
 namespace sylvite::halide_gen {
 
+/// The load in `expr`, at an index that is larger by `offset`.
+Halide::Expr shifted(const Halide::Expr& expr, const Halide::Expr& offset);
+
 /// LLVM lifts loads such as a bias out of the loop over tiles. V8 then holds them in registers and spills the totals,
 /// which halves the speed. This makes each load after the reduction seem to depend on that loop.
 Halide::Internal::Stmt pin_epilogue_loads(const Halide::Internal::Stmt& body, const Halide::Expr& zero);

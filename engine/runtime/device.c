@@ -36,6 +36,8 @@ SYLVITE_DO_NOTHING(halide_qurt_hvx_unlock_as_destructor)
 SYLVITE_DO_NOTHING(halide_error)
 SYLVITE_DO_NOTHING(halide_string_to_string)
 SYLVITE_DO_NOTHING(halide_msan_annotate_memory_is_initialized)
+// For halide_gen/hexagon.cpp.
+SYLVITE_DO_NOTHING(sylvite_zero)
 
 const char* SYLVITE_PUBLIC(create)(const void* weights, size_t weights_bytes, model** result) {
   *result = NULL;

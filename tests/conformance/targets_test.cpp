@@ -78,6 +78,7 @@ TEST_P(Target, EveryFunctionOfEveryTypeHasOneResult) {
     Graph exact;
     const Value x = exact.input("x", numbers.type());
     for (const ElementTraits& to : element_table) exact.output(std::string(to.name), cast(x, to.element));
+    exact.output("above an integer", maximum(x, cast(exact.input("one", {Element::int64, {}}), row.element)));
     exact.output("wrapped to bytes", cast(cast(x, Element::uint8), Element::int8));
     exact.output("added after a cast", cast(x, Element::int32) + 1);
     for (const Function function : {Function::minimum, Function::maximum}) {
@@ -93,7 +94,7 @@ TEST_P(Target, EveryFunctionOfEveryTypeHasOneResult) {
       operands.resize(function.arity, x);
       exact.output(std::string(function.name), map(static_cast<Function>(i), operands));
     }
-    expect_as_evaluated(exact, {{{"x", numbers}}}, 0);
+    expect_as_evaluated(exact, {{{"x", numbers}, {"one", Tensor::of<int64_t>({}, {1})}}}, 0);
   }
 }
 
@@ -142,7 +143,8 @@ TEST_P(Target, FormsThatHalideOrLlvmGetWrongOnHexagon) {
     %i = cast(%a, int16) %d = contract(%i, %b, "mk,kn->mn")
     %w = unfold(%f, axes=[1], steps=[2], dilations=[2], shape=[n, 5, 4, 3])
     %k = constant(float32[3] {1.5, 2, -3}) %e = contract(%w, %k, "abcd,d->abc")
-    yield(%y, %z, %c, %d, %e)
+    %top = reduce(%x, maximum, axes=[0])
+    yield(%y, %z, %c, %d, %e, %top)
   })");
   expect_as_evaluated(*graph, {random_inputs(*graph, 1, {{"n", 1}}), random_inputs(*graph, 2, {{"n", 5}})}, 0);
 }
