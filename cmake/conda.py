@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 from pathlib import Path
 
 from rattler import MatchSpec, VirtualPackage, install, solve
@@ -22,6 +23,8 @@ def main() -> None:
     parser.add_argument("--alone", action="store_true", help="leave out their dependencies, such as libstdc++")
     arguments = parser.parse_args()
     asyncio.run(install_packages(arguments.folder.absolute(), arguments.specs, alone=arguments.alone))
+    # The install is complete. Rattler's threads outlive it, and now and then crash an interpreter that is finalising.
+    os._exit(0)
 
 
 if __name__ == "__main__":
