@@ -9,27 +9,24 @@ import sylvite
 from onnx.reference import ReferenceEvaluator
 from support.node_cases import CASES, as_arrays, operators
 from support.onnx_models import MODELS, parsed
-from support.workloads import onnxruntime_session
 from sylvite import backend
 
 # These state what NumPy's generator gave. test_onnx_random.py checks the distributions.
 RANDOM = r"bernoulli|training_dropout(_default)?(_mask)?$"
-# The stated result counts what hangs over the end as padding. onnxruntime does not, and neither does Sylvite.
-AS_ONNXRUNTIME = r"averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 # These graphs take log(1 + tiny), which is 0 in their own type; ONNX's evaluator also misses the stated result.
 AS_EVALUATED = r"logsoftmax_small_log_probability.*_expanded(_ver18)?$"
 # Where the exact result is 0, the stated one has a rounding error above its own tolerance.
 AS_EXACT = r"dft_inverse"
+REFUSALS = {
+    "test_scan_sum": "Scan of opset 8",
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": "a dilated window hangs over",
+}
 COMPILED_IN_CI = 80
-
-
 SAMPLE = random.Random(0).sample(sorted(CASES), COMPILED_IN_CI)
 
 
 def expected_outputs(case, inputs, stated):
     named = {info.name: value for info, value in zip(case.model.graph.input, inputs, strict=False)}
-    if re.search(AS_ONNXRUNTIME, case.name):
-        return onnxruntime_session(case.model.SerializeToString(), optimize=False).run(None, named)
     if re.search(AS_EVALUATED, case.name):
         return ReferenceEvaluator(case.model).run(None, named)
     if re.search(AS_EXACT, case.name):
@@ -43,7 +40,7 @@ def refusal_of(case):
         return "that Sylvite lacks: "
     if any(not opset.domain and opset.version < 7 for opset in case.model.opset_import):
         return "Sylvite reads 7 to"
-    return "Scan of opset 8" if case.name == "test_scan_sum" else None
+    return REFUSALS.get(case.name)
 
 
 def check_case(name, target):
@@ -62,7 +59,7 @@ def check_case(name, target):
                 np.testing.assert_allclose(result.astype(float), wanted.astype(float), max(case.rtol, 2**-6), case.atol)
             elif not re.search(RANDOM, name):
                 np.testing.assert_allclose(result, wanted, case.rtol, case.atol)
-    if re.search("|".join([RANDOM, AS_ONNXRUNTIME, AS_EVALUATED, AS_EXACT]), name):
+    if re.search("|".join([RANDOM, AS_EVALUATED, AS_EXACT]), name):
         return "are held to another result"
     return "pass with an input bound" if prepared.bound else "pass"
 
