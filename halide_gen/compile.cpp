@@ -75,9 +75,9 @@ ir::Stmt lower_from(Width width, const Kernel& kernel, const Isa& isa, const Hal
 }  // namespace
 
 void compile_kernel(const Kernel& kernel, const Isa& isa, const std::string& symbol, const std::string& path) {
-  // LLVM's software pipeliner loses values that a loop keeps for two trips. Halide reads this when it first starts
-  // LLVM.
-  if (isa.name == "hvx") setenv("HL_LLVM_ARGS", "-enable-pipeliner=false", 1);
+  // LLVM's software pipeliner loses values that a loop keeps for two trips, and its late if-conversion aborts on live
+  // vector pairs. Halide reads this when it first starts LLVM.
+  if (isa.name == "hvx") setenv("HL_LLVM_ARGS", "-enable-pipeliner=false -ifcvt-limit=0", 1);
   const Halide::Target target(std::string(isa.halide_target) + "-no_runtime-no_asserts-no_bounds_query-strict_float");
   std::vector<Halide::Argument> arguments;
   const auto add_argument = [&](const std::string& name, const Halide::Type& type) {

@@ -122,9 +122,11 @@ double cost_along(const Draft& draft, const Loop& loop, const Machine& machine) 
   return cost / lanes;
 }
 
-/// What Halide 21 or its LLVM gets wrong there: a running product, products of unsigned halfwords, a choice of bools.
+/// What Halide 21 or its LLVM gets wrong there: a running product, products of unsigned halfwords, and bools that are
+/// chosen or accumulated.
 bool fails_on_hvx(const Kernel& kernel, const Term& term) {
-  if (term.kind != Kind::reduce) return term.function == Function::select && term.element == Element::boolean;
+  if (term.element == Element::boolean) return term.kind == Kind::reduce || term.function == Function::select;
+  if (term.kind != Kind::reduce) return false;
   const auto is_halfword = [&](size_t factor) { return kernel.terms[factor].element == Element::uint16; };
   return term.function == Function::multiply ||
          (term.operands.size() == 2 && std::ranges::any_of(term.operands, is_halfword));

@@ -136,7 +136,7 @@ TEST_P(Target, IntegerProductsAreExactAtTheEndsOfTheRange) {
 
 TEST_P(Target, FormsThatHalideOrLlvmGetWrongOnHexagon) {
   const auto graph = graph_of(R"(graph (%x: int32[n, 32], %a: uint16[60, 8], %b: int8[8, n],
-    %p: bool[200], %q: bool[200], %f: float32[n, 13, 4]) {
+    %p: bool[200], %q: bool[200], %f: float32[n, 13, 4], %u: bool[4, 3], %g: int16[4, n], %h: int8[4, n, 15]) {
     %y = reduce(%x, multiply, axes=[0]) %z = contract(%a, %b, "mk,kn->mn")
     %r = slice(%p, starts=[0], steps=[1], shape=[199]) %s = slice(%p, starts=[1], steps=[1], shape=[199])
     %t = slice(%q, starts=[1], steps=[1], shape=[199]) %c = select(%r, %s, %t)
@@ -144,7 +144,9 @@ TEST_P(Target, FormsThatHalideOrLlvmGetWrongOnHexagon) {
     %w = unfold(%f, axes=[1], steps=[2], dilations=[2], shape=[n, 5, 4, 3])
     %k = constant(float32[3] {1.5, 2, -3}) %e = contract(%w, %k, "abcd,d->abc")
     %top = reduce(%x, maximum, axes=[0])
-    yield(%y, %z, %c, %d, %e, %top)
+    %any = reduce(%u, maximum, axes=[0]) %none = not(%any) %byte = cast(%none, uint8)
+    %sum = contract(%g, %h, "ab,abz->az") %o = constant(int32[4, 1] {-6, 2, 2, 7}) %rest = subtract(%sum, %o)
+    yield(%y, %z, %c, %d, %e, %top, %byte, %rest)
   })");
   expect_as_evaluated(*graph, {random_inputs(*graph, 1, {{"n", 1}}), random_inputs(*graph, 2, {{"n", 5}})}, 0);
 }
