@@ -109,7 +109,8 @@ class Fetcher : public ir::IRMutator {
     }
     const Expr span = steps * stream_.bytes_for_step;
     if (isa_.is_jitted) {
-      before_tile_ = ir::IfThenElse::make(is_first_pass, load_bursts(start, start + span));
+      // A lone tile reads at an even pace, which the processor follows unaided.
+      before_tile_ = ir::IfThenElse::make(is_first_pass && passes > 1, load_bursts(start, start + span));
       return ir::Evaluate::make(0);
     }
     const Expr offset = ir::simplify(start + span + position * (stream_.bytes_for_step / passes));

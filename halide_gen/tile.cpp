@@ -108,7 +108,10 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
 
   std::vector<Var> axes = Algorithm::variables(kernel.loops);
   std::ranges::stable_partition(axes, [&](const Var& axis) { return axis.name() == kernel.vector_loop; });
-  Scope scope = algorithm.own_scope();
+  Scope own = algorithm.own_scope();
+  if (tile.has_spare_rows)
+    own[tile.row_loop] = Halide::min(own[tile.row_loop], algorithm.index(kernel.loop(tile.row_loop).extent) - 1);
+  Scope scope = own;
   const Halide::RDom summed = algorithm.domain(reduction.loops, scope);
   Func totals("totals");
   totals(axes) = Algorithm::identity(reduction);
@@ -117,7 +120,7 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   algorithm.results[position] = totals(axes);
   if (is_staged) {
     const size_t copied = has_scalar_stores && kernel.vectors == Vectors::all ? kernel.store().operands[0] : position;
-    staged(axes) = algorithm.value(copied, algorithm.own_scope());
+    staged(axes) = algorithm.value(copied, own);
     algorithm.results[copied] = staged(axes);
   }
   Scheduled result{.output = algorithm.output(), .stream = stream_of(kernel, reduction, tile)};
@@ -137,10 +140,12 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   const Halide::LoopLevel level(output, outer[0]);
   if (tile.rows > 1) {
     const Dim& rows = kernel.loop(tile.row_loop).extent;
-    output.split(names.row, names.row, names.row_in_tile, tile.rows, TailStrategy::ShiftInwards);
-    result.require(algorithm, rows, tile.rows);
+    output.split(names.row, names.row, names.row_in_tile, tile.rows,
+                 tile.has_spare_rows ? TailStrategy::GuardWithIf : TailStrategy::ShiftInwards);
+    result.require(algorithm, rows, tile.has_spare_rows ? 2 : tile.rows);
     order.emplace_back(names.row_in_tile);
-    if (large_shared_factor(kernel, reduction, tile) && !proves_at_most(rows, int64_t{2} * rows_in_block)) {
+    if (!tile.has_spare_rows && large_shared_factor(kernel, reduction, tile) &&
+        !proves_at_most(rows, int64_t{2} * rows_in_block)) {
       output.split(names.row, names.block, names.row, rows_in_block / tile.rows, TailStrategy::GuardWithIf);
       outer.emplace_back(names.block);
     }

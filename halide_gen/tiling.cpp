@@ -18,6 +18,8 @@ constexpr double cycles_for_vector_load = 0.05;
 // A symbolic extent is judged at this size, so that tiles suit short inputs and powers of two.
 constexpr double short_extent = 16;
 constexpr int most_vectors = 8;
+// Up to this many rows cost little more than one, since the weights' memory sets the pace.
+constexpr int most_spare_rows = 4;
 
 double size_of(const Dim& extent) { return extent.is_constant() ? estimate(extent) : short_extent; }
 
@@ -95,12 +97,15 @@ Tile choose_tile(const Algorithm& algorithm, Width width) {
   // A width that has nothing new repeats the tile before it, and is then left out.
   if (width == Width::full || kernel.panel == 0 || tile.rows == 1 || kernel.loop(tile.row_loop).extent.is_constant())
     return tile;
+  if (width == Width::spare && kernel.streams) {
+    tile.rows = std::clamp(tile.rows - 1, 2, most_spare_rows);
+    tile.has_spare_rows = true;
+    return tile;
+  }
   const Tile turned = best_tile(algorithm, width, algorithm.isa.most_rows, tile.row_loop);
   const Term& reduction = kernel.terms[kernel.reductions()[0]];
   const auto is_shared = [&](size_t factor) { return !kernel.varies(factor, turned.row_loop); };
-  if (turned.rows > 1 && std::ranges::any_of(reduction.operands, is_shared)) tile = turned;
-  const Tile paired = best_tile(algorithm, width, 2);
-  return width == Width::paired && kernel.streams && paired.rows > 1 ? paired : tile;
+  return turned.rows > 1 && std::ranges::any_of(reduction.operands, is_shared) ? turned : tile;
 }
 
 }  // namespace sylvite::halide_gen
