@@ -1,8 +1,7 @@
 // A model's library for a device with no files and one thread. It needs only an allocator.
 #include <stddef.h>
 
-typedef char sylvite_platform;
-#include "library.h"
+#include "one_thread.h"
 
 void* malloc(size_t bytes);
 void free(void* start);
@@ -20,11 +19,6 @@ char* sylvite_acquire(int64_t bytes) {
 
 void sylvite_release(char* start) {
   if (start) free(((char**)start)[-1]);
-}
-
-void sylvite_launch(sylvite_call* call, sylvite_task task, const int64_t* arguments, bool is_large) {
-  (void)is_large;
-  task(arguments, 0, 1, call->isa);
 }
 
 // Halide's kernels call the first two around their use of HVX. Holding the unit is left to the caller, for a whole
@@ -47,9 +41,4 @@ const char* SYLVITE_PUBLIC(create)(const void* weights, size_t weights_bytes, mo
 
 void SYLVITE_PUBLIC(destroy)(model* self) {
   if (self) sylvite_free_model(self);
-}
-
-void SYLVITE_PUBLIC(set_threads)(model* self, int32_t count) {
-  (void)self;
-  (void)count;
 }

@@ -3,19 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef char sylvite_platform;
-#include "library.h"
+#include "one_thread.h"
 
 char* sylvite_acquire(int64_t bytes) {
   return bytes > UINT32_MAX ? NULL : aligned_alloc(SYLVITE_ALIGNMENT, (size_t)bytes);
 }
 
 void sylvite_release(char* start) { free(start); }
-
-void sylvite_launch(sylvite_call* call, sylvite_task task, const int64_t* arguments, bool is_large) {
-  (void)is_large;
-  task(arguments, 0, 1, call->isa);
-}
 
 const char* SYLVITE_PUBLIC(create)(const char* weights_path, model** result) {
   *result = NULL;
@@ -35,9 +29,4 @@ void SYLVITE_PUBLIC(destroy)(model* self) {
   if (!self) return;
   free((void*)self->instance.call.weights);
   sylvite_free_model(self);
-}
-
-void SYLVITE_PUBLIC(set_threads)(model* self, int32_t count) {
-  (void)self;
-  (void)count;
 }

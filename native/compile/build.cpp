@@ -71,7 +71,7 @@ Build::Build(const Graph& graph, const CompileOptions& options)
       plan_(plan_for(graph, options)),
       is_inline_(options.is_inline) {
   const bool is_web = target_.name == "web";
-  if ((is_web || target_.files[0] == archive_file) && weight_offsets(plan_).back() > most_weights_in_32_bits)
+  if ((is_web || target_.is_static_library()) && weight_offsets(plan_).back() > most_weights_in_32_bits)
     fail("the weights are over the limit of 2 GiB for {}", target_.name);
   if (is_inline_) check_inline(target_.name, weight_offsets(plan_).back());
   // Few servers lack AVX2, so SSE is worth its compile time only where every machine must agree.
@@ -97,7 +97,7 @@ void Build::generate(const std::string& program, const Plan& plan, const std::ve
   const auto symbols = compile_kernels(plan.kernels, isas, toolchain_, work_.path(), progress);
   write_file(work_.path() / (program + ".c"), host_program(plan, symbols, header));
   // Linking in the plan's order keeps the output's bytes the same from machine to machine.
-  std::string objects = program + (target_.files[0] == archive_file ? ".o\n" : ".c\n");
+  std::string objects = program + (target_.is_static_library() ? ".o\n" : ".c\n");
   std::set<std::string> listed;
   for (const std::vector<std::string>& versions : symbols) {
     for (const std::string& symbol : versions) objects += listed.insert(symbol).second ? symbol + ".o\n" : "";

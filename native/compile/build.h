@@ -39,6 +39,7 @@ class Build {
   /// Compiles a plan's kernels and writes its host program, under the name `program`.
   void generate(const std::string& program, const Plan& plan, const std::vector<std::string>& isas,
                 const std::string& header, const Progress& progress) const;
+  [[nodiscard]] Path platform_source() const;
   void link_web(const Path& staging, const std::string& name) const;
   void link_library(const Path& staging, const std::string& name) const;
   void link(const std::vector<std::string>& arguments, const Path& output) const;

@@ -52,11 +52,13 @@ void Build::link(const Names& arguments, const Path& output) const {
                   fs::perm_options::remove);
 }
 
+Path Build::platform_source() const { return toolchain_.share / (target_.platform + ".c"); }
+
 void Build::link_web(const Path& staging, const std::string& name) const {
   const auto link_module = [&](const std::string& program, const Path& module) {
     link({"-target", "wasm32-freestanding", "-msimd128", "-mbulk-memory", "-matomics", "-nostdlib", "-Wl,--no-entry",
           "-Wl,-z,stack-size=65536", "-Wl,--import-memory", "-Wl,--max-memory=4294901760", "@" + program + ".objects",
-          toolchain_.share / "instance.c", toolchain_.share / "web.c"},
+          toolchain_.share / "instance.c", platform_source()},
          module);
   };
   link_module("program", staging / web::module_file);
@@ -71,14 +73,13 @@ void Build::link_library(const Path& staging, const std::string& name) const {
   const Names bare = defined + Names{"-ffreestanding", "-fno-stack-protector"};
   const Names common{"@program.objects", share / "instance.c"};
   Names emulated = common + Names{share / "device.c"};
-  if (target_.files[0] == archive_file) {
+  if (target_.is_static_library()) {
     // The SDK loads a user's code as a shared object.
     const Path& work = work_.path();
-    const std::string platform = target_.name == emscripten_target ? "emscripten" : "device";
-    for (const Path& source : {work / "program.c", share / "instance.c", share / (platform + ".c")})
+    for (const Path& source : {work / "program.c", share / "instance.c", platform_source()})
       cc(target_.library_flags + bare + Names{"-fPIC", "-c", source, "-o", source.stem().string() + ".o"});
     emulated = {staging / archive_file};
-    run({.arguments = {toolchain_.zig, "ar", "rcsD", staging / archive_file, "instance.o", platform + ".o",
+    run({.arguments = {toolchain_.zig, "ar", "rcsD", staging / archive_file, "instance.o", target_.platform + ".o",
                        "@program.objects"},
          .folder = work});
   } else {
@@ -87,7 +88,7 @@ void Build::link_library(const Path& staging, const std::string& name) const {
                          "{0}_set_cancelled; {0}_get_state; {0}_set_state; {0}_reset_state; local: *; }};\n",
                          name));
     link(target_.library_flags + defined + common +
-             Names{share / "linux.c", "-shared", "-fPIC", "-Wl,--version-script=exports", "-Wl,-z,defs"},
+             Names{platform_source(), "-shared", "-fPIC", "-Wl,--version-script=exports", "-Wl,-z,defs"},
          staging / library_file);
   }
   if (!target_.emulated_flags.empty()) {

@@ -143,4 +143,10 @@ void replace_folder(const Path& folder, const std::string& target, const std::fu
   for (const std::string& name : stale) fs::remove(folder / name, error);
 }
 
+std::vector<std::string> names_of(const std::vector<Port>& ports) {
+  std::vector<std::string> names(ports.size());
+  std::ranges::transform(ports, names.begin(), &Port::name);
+  return names;
+}
+
 }  // namespace sylvite

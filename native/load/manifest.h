@@ -37,4 +37,6 @@ void check_destination(const Path& folder, const std::string& target);
 /// Lets `write` fill an empty folder, and only then moves its files into place.
 void replace_folder(const Path& folder, const std::string& target, const std::function<void(const Path&)>& write);
 
+std::vector<std::string> names_of(const std::vector<Port>& ports);
+
 }  // namespace sylvite

@@ -36,20 +36,18 @@ class ReferenceModel : public Model {
 
 }  // namespace
 
-Model::Model(Manifest manifest) : manifest_(std::move(manifest)) {
-  for (const Port& input : manifest_.inputs) input_names_.push_back(input.name);
-}
+Model::Model(Manifest manifest) : manifest_(std::move(manifest)) {}
 
 NamedTensors Model::run(const NamedTensors& inputs) {
-  const std::vector<Tensor> results = run_in_order(in_order(input_names_, inputs));
+  const std::vector<Tensor> results = run_in_order(in_order(names_of(manifest_.inputs), inputs));
   NamedTensors outputs;
   for (size_t i = 0; i < results.size(); ++i) outputs[manifest_.outputs[i].name] = results[i];
   return outputs;
 }
 
 std::vector<Tensor> Model::run_in_order(const std::vector<Tensor>& inputs) {
-  if (inputs.size() != input_names_.size())
-    fail("the model needs {}, not {}", counted(input_names_.size(), "input"), inputs.size());
+  if (inputs.size() != manifest_.inputs.size())
+    fail("the model needs {}, not {}", counted(manifest_.inputs.size(), "input"), inputs.size());
   const std::scoped_lock lock(mutex_);
   return call(inputs);
 }
@@ -85,7 +83,7 @@ void Model::reset_state() {
 
 double Model::time(const NamedTensors& inputs, double seconds) {
   const std::scoped_lock lock(mutex_);
-  return time_calls(in_order(input_names_, inputs), seconds);
+  return time_calls(in_order(names_of(manifest_.inputs), inputs), seconds);
 }
 
 double Model::time_calls(const std::vector<Tensor>& inputs, double seconds) {

@@ -41,7 +41,6 @@ class Model {
 
  private:
   Manifest manifest_;
-  std::vector<std::string> input_names_;
   std::mutex mutex_;
 };
 

@@ -25,19 +25,27 @@ const std::vector<TargetTraits>& targets() {
       "-mllvm",  "-spill-func-threshold-Os=99"};
   // engine/runtime/linux_isa.h picks an instruction set by its position here.
   static const std::vector<TargetTraits> table{
-      {"web", wasm_machine, {"wasm"}, {web::module_file, "index.js", "index.d.ts", "package.json"}},
+      {"web", wasm_machine, {"wasm"}, {web::module_file, "index.js", "index.d.ts", "package.json"}, "web"},
       {"native",
        x86_machine,
        {"sse", "avx2", "avx512", "vnni"},
        {library_file, header_file},
+       "linux",
        {"-target", "x86_64-linux-gnu.2.28", "-mcpu=x86_64_v2"}},
       {"aarch64",
        arm_machine,
        {"neon", "dot"},
        {library_file, header_file, emulated_file},
+       "linux",
        {"-target", "aarch64-linux-gnu.2.28"},
        {"-target", "aarch64-linux-none"}},
-      {"hexagon", hexagon_machine, {"hvx"}, {archive_file, header_file, emulated_file}, hexagon_flags, hexagon_flags},
+      {"hexagon",
+       hexagon_machine,
+       {"hvx"},
+       {archive_file, header_file, emulated_file},
+       "device",
+       hexagon_flags,
+       hexagon_flags},
   };
   return table;
 }
@@ -49,8 +57,9 @@ std::vector<std::string> target_names() {
 }
 
 const TargetTraits& target_named(const std::string& name) {
-  static const TargetTraits emscripten{
-      emscripten_target, wasm_machine, {"wasm"}, {archive_file, header_file}, {"-target", "wasm32-wasi", "-msimd128"}};
+  static const TargetTraits emscripten{emscripten_target, wasm_machine,
+                                       {"wasm"},          {archive_file, header_file},
+                                       "emscripten",      {"-target", "wasm32-wasi", "-msimd128"}};
   if (name == emscripten.name) return emscripten;
   const auto found = std::ranges::find(targets(), name, &TargetTraits::name);
   if (found == targets().end()) fail("there is no target {}; choose from {}", quote(name), joined(target_names()));

@@ -23,11 +23,13 @@ struct TargetTraits {
   Machine machine;
   Names isas;              ///< From the least to the best.
   Names files;             ///< Besides the weights and the manifest. The first is the code.
+  std::string platform;    ///< The runtime's source file for it, without ".c".
   Names library_flags{};   ///< For zig.
   Names emulated_flags{};  ///< Empty if it has no emulator.
 
   /// Whether this processor runs it.
   [[nodiscard]] bool is_host() const;
+  [[nodiscard]] bool is_static_library() const { return files[0] == archive_file; }
 };
 
 const std::vector<TargetTraits>& targets();

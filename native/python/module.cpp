@@ -28,12 +28,6 @@ nb::dict to_dict(const std::vector<Port>& ports, std::vector<Tensor> tensors) {
   return arrays;
 }
 
-std::vector<std::string> names_of(const std::vector<Port>& ports) {
-  std::vector<std::string> names(ports.size());
-  std::ranges::transform(ports, names.begin(), &Port::name);
-  return names;
-}
-
 nb::dict get_state(Model& model) {
   const std::vector<Port>& parameters = model.manifest().parameters;
   return to_dict(parameters, in_order(names_of(parameters), model.get_state()));
