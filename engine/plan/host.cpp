@@ -248,9 +248,9 @@ class HostWriter {
       default: break;
     }
     const std::string timed =
-        profile_.empty()
-            ? call(step)
-            : formatted("start = sylvite_now(); {} profile[{}] += sylvite_now() - start;", call(step), position);
+        profile_.empty() ? call(step)
+                         : formatted("start = sylvite_now(); {} profile[{}] += sylvite_now() - start; ++profile[{}];",
+                                     call(step), 2 * position, (2 * position) + 1);
     return timed + (plan_.is_guarded ? " sylvite_drop_guards();" : "") + "  // " + c_comment(summarize(plan_, step));
   }
 
@@ -306,7 +306,7 @@ Ints weight_offsets(const Plan& plan) {
 
 void add_profile_output(Plan& plan) {
   const auto count = static_cast<int64_t>(count_steps(plan.steps));
-  plan.outputs.push_back({profile_output, {Element::float64, {count}}});
+  plan.outputs.push_back({profile_output, {Element::float64, {2 * count}}});
   plan.is_profiled = true;
 }
 

@@ -9,7 +9,7 @@ namespace sylvite {
 Ints weight_offsets(const Plan& plan);
 
 inline constexpr const char* profile_output = "sylvite.profile";
-/// Adds an output that gets the milliseconds spent in each step, in the order of `for_each_step`.
+/// Adds an output that gets the milliseconds spent in each step and how often it ran, in the order of `for_each_step`.
 void add_profile_output(Plan& plan);
 
 /// `symbols` names each kernel's function for each instruction set.

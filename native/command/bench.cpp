@@ -42,10 +42,11 @@ void print_steps(const Build& build, const NamedTensors& inputs, double seconds,
   size_t position = 0;
   for_each_step(build.plan().steps, [&](const Step& step) {
     const double milliseconds = least[position++];
+    const double runs = least[position++];
     if (milliseconds == 0) return;
     const Dim flops = substitute(step.flops, sizes);
     const std::string rate =
-        flops.is_constant() && flops != 0 ? formatted("{:.1f}", estimate(flops) / milliseconds / 1e6) : "";
+        flops.is_constant() && flops != 0 ? formatted("{:.1f}", runs * estimate(flops) / milliseconds / 1e6) : "";
     std::cout << formatted("{:10.2f} {:>8}  {}  # {}\n", milliseconds * 1e3, rate, summarize(build.plan(), step),
                            step.text.substr(0, longest_origin));
   });
