@@ -23,6 +23,7 @@ const PURPOSES = {
   winograd: "Large 3×3 convolutions have become products over tiles.",
   append: "A loop that grows a tensor now pushes only its new rows.",
   sink: "What only one branch needs has moved into it.",
+  heads: "Attention with many scores now runs one head at a time.",
   plan: "Each tinted group is fused into one kernel. The text lists the steps.",
 };
 

@@ -13,13 +13,14 @@ struct Pass {
   void (*run)(Graph& graph, const Rules& user_rules);
 };
 
-constexpr std::array<Pass, 6> passes{{
+constexpr std::array<Pass, 7> passes{{
     {"rules", [](Graph& graph, const Rules& user_rules) { rewrite(graph, user_rules); }},
     {"inline", [](Graph& graph, const Rules&) { inline_calls(graph); }},
     {"simplify", [](Graph& graph, const Rules&) { rewrite(graph, built_in_rules()); }},
     {"winograd", [](Graph& graph, const Rules&) { filter_minimally(graph); }},
     {"append", [](Graph& graph, const Rules&) { append_in_place(graph); }},
     {"sink", [](Graph& graph, const Rules&) { sink_into_branches(graph); }},
+    {"heads", [](Graph& graph, const Rules&) { loop_over_heads(graph); }},
 }};
 
 }  // namespace

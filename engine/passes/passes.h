@@ -17,6 +17,7 @@ void optimize(Graph& graph, const std::vector<Rule>& rules = {}, const PassObser
 void inline_calls(Graph& graph);
 void append_in_place(Graph& graph);
 void filter_minimally(Graph& graph);
+void loop_over_heads(Graph& graph);
 void sink_into_branches(Graph& graph);
 
 /// The built-in rules, in three tables.

@@ -87,8 +87,17 @@ def test_saves_the_graph_after_each_pass(evaluated, tmp_path):
     nn.ReLU()(X)
     [folder] = tmp_path.glob("*_ReLU")
     texts = {path.stem: path.read_text() for path in sorted(folder.iterdir())}
-    assert list(texts) == ["0_parse", "1_rules", "2_inline", "3_simplify", "4_winograd", "5_append", "6_sink"]
-    assert ['"ReLU"' in text for text in texts.values()] == [True] * 2 + [False] * 5
+    assert list(texts) == [
+        "0_parse",
+        "1_rules",
+        "2_inline",
+        "3_simplify",
+        "4_winograd",
+        "5_append",
+        "6_sink",
+        "7_heads",
+    ]
+    assert ['"ReLU"' in text for text in texts.values()] == [True] * 2 + [False] * 6
 
 
 def test_exports_nested_signatures_with_symbolic_sizes(target):

@@ -1,4 +1,4 @@
-"""Threads, the relaxed dot product and recycled outputs change no result."""
+"""Threads, loops over heads, spare rows, the relaxed dot product and recycled outputs change no result."""
 
 import json
 import os
@@ -39,6 +39,28 @@ def test_threads_give_the_same_bits(target, layers, tmp_path):
     for inputs in IMAGES:
         time.sleep(0.02)  # So that the workers must be woken.
         np.testing.assert_allclose(shared.run(inputs)["y"], session.run(None, inputs)[0], atol=1e-6)
+
+
+@pytest.mark.parametrize(("more", "loops"), [("", True), (", float[n, 3, 1201, 1200] p", False)])
+def test_long_attention_runs_a_head_at_a_time_unless_its_scores_are_wanted(target, save, command, more, loops):
+    path = save(f"""m (
+        float[n, 3, 1201, 4] q, float[n, 3, 4, 1200] k, float[1, 3, 1200, 5] v, float[n, 1, 1, 1200] mask
+    ) => (float[n, 3, 1201, 5] y {more}) {{ s = MatMul(q, k) t = Add(s, mask) p = Softmax(t) y = MatMul(p, v) }}""")
+    assert ("repeat 3*n times" in command("show", path, "--plan")) == loops
+    model, session = sylvite.compile(path, target=target), onnxruntime_session(path, optimize=False)
+    for n in (2, 1):
+        inputs = normal(q=(n, 3, 1201, 4), k=(n, 3, 4, 1200), v=(1, 3, 1200, 5), mask=(n, 1, 1, 1200))
+        np.testing.assert_allclose(model.run(inputs)["y"], session.run(["y"], inputs)[0], atol=1e-5)
+
+
+def test_every_count_of_rows_gives_the_same_bits_from_weights_in_main_memory(target, save):
+    weights, rows = normal(w=(2050, 3101), b=(3101,)), normal(x=(19, 2050))["x"]
+    text = "m (float[n, 2050] x) => (float[n, 3101] y) { y = Gemm(x, w, b) }"
+    model = sylvite.compile(save(with_weights(text, **weights)), target=target)
+    whole = model.run({"x": rows})["y"]
+    np.testing.assert_allclose(whole, rows.astype(float) @ weights["w"] + weights["b"], atol=1e-3)
+    for count in range(len(rows)):
+        np.testing.assert_array_equal(model.run({"x": rows[:count]})["y"], whole[:count])
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
