@@ -11,13 +11,6 @@ class Mender : public ir::IRMutator {
  protected:
   using IRMutator::visit;
 
-  // LLVM turns a selection by a comparison into sfmin or sfmax, which treat NaN and zeros otherwise.
-  Halide::Expr visit(const ir::Select* choice) override {
-    if (choice->type.is_vector() || choice->type.bits() != 32) return IRMutator::visit(choice);
-    return ir::Select::make(Halide::cast<int32_t>(mutate(choice->condition)) != zero_, mutate(choice->true_value),
-                            mutate(choice->false_value));
-  }
-
   ir::Stmt visit(const ir::For* loop) override {
     const ir::ScopedValue<Halide::Expr> inside(drift_, ir::Variable::make(Halide::Int(32), loop->name) * zero_);
     return IRMutator::visit(loop);
@@ -35,6 +28,13 @@ class Mender : public ir::IRMutator {
   Halide::Expr visit(const ir::Call* call) override {
     if (call->is_intrinsic(ir::Call::saturating_cast))
       return Halide::saturating_cast(call->type, to_narrow(call->args[0], call->type));
+    // LLVM turns a selection between two numbers that it has compared into sfmin or sfmax, which treat NaN and zeros
+    // otherwise. So it must not see which numbers those were.
+    if (call->is_intrinsic(ir::Call::strict_lt) && call->args[0].type() == Halide::Float(32)) {
+      const Halide::Expr hidden =
+          Halide::reinterpret<float>(Halide::reinterpret<int32_t>(mutate(call->args[0])) ^ zero_);
+      return ir::Call::make(call->type, call->name, {hidden, mutate(call->args[1])}, call->call_type);
+    }
     // Halide rounds through an integer, which overflows.
     if (!call->is_intrinsic(ir::Call::round)) return IRMutator::visit(call);
     return ir::Call::make(call->type, call->type.bits() == 32 ? "nearbyintf" : "nearbyint", {mutate(call->args[0])},

@@ -151,6 +151,12 @@ TEST_P(Target, FormsThatHalideOrLlvmGetWrongOnHexagon) {
   expect_as_evaluated(*graph, {random_inputs(*graph, 1, {{"n", 1}}), random_inputs(*graph, 2, {{"n", 5}})}, 0);
 }
 
+TEST_P(Target, ANaNSurvivesAClampInsideAFunction) {
+  const auto graph = graph_of("graph (%x: float32[n]) { %size = abs(%x) %y = exp(%size) yield(%y) }");
+  graph->is_exact = true;
+  expect_as_evaluated(*graph, {{{"x", Tensor::of({3}, std::vector<float>{1, NAN, -2})}}}, 0);
+}
+
 TEST_P(Target, ATotalOverABroadcastAxisCountsEveryCopy) {
   for (const Dim& copies : {Dim(2), Dim(37), Dim::symbol("n")}) {
     Graph graph;
