@@ -1,6 +1,8 @@
 // Runs in the browser: for each job, a compiled model and, in a race, onnxruntime-web by turns with it.
 const ARRAYS = { uint8: Uint8Array, float32: Float32Array, int64: BigInt64Array };
-const TURNS = 7;
+// Short turns make both sides share a machine's slow spells. Calls that are longer than a turn get fewer.
+const MOST_TURNS = 25;
+const LEAST_TURNS = 7;
 let outputCount = 0;
 
 const mapValues = (object, change) =>
@@ -56,11 +58,12 @@ async function run({ module, inputs, onnx, seconds, threads = 1 }) {
   }
   // V8 optimises on another thread, so each side first runs for a second.
   for (const { call } of seconds ? Object.values(sides) : []) await millisecondsEach(call, 1);
-  for (let turn = 0; seconds && turn < TURNS; turn++) {
+  const end = performance.now() + 2 * 1000 * seconds * Object.keys(sides).length;
+  for (let turn = 0; seconds && turn < (performance.now() < end ? MOST_TURNS : LEAST_TURNS); turn++) {
     for (const [name, { call }] of Object.entries(sides)) {
       // The other side's threads need a moment to fall asleep.
       if (threads > 1) await new Promise((resolve) => setTimeout(resolve, 100));
-      results[name].times.push(await millisecondsEach(call, seconds / TURNS));
+      results[name].times.push(await millisecondsEach(call, seconds / MOST_TURNS));
     }
   }
   for (const [name, { call, dispose }] of Object.entries(sides)) {
