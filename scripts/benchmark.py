@@ -1,4 +1,7 @@
-"""Times kernels, compiles, cells and whole models. With arguments, it runs just tests/benchmarks/models.py."""
+"""Times kernels, compiles, cells and whole models.
+
+With arguments, it runs just tests/benchmarks/models.py or, after --growth, tests/benchmarks/growth.py.
+"""
 
 import sys
 
@@ -20,6 +23,9 @@ def main() -> None:
     run(PYTHON, "-m", "pip", "uninstall", "--quiet", "--quiet", "--yes", "openvino-telemetry")
     install_test_tools()
     install_sylvite(with_tests=True)
+    if sys.argv[1:2] == ["--growth"]:
+        run(PYTHON, "tests/benchmarks/growth.py", *sys.argv[2:], PYTHONPATH=ROOT / "tests")
+        return
     if len(sys.argv) == 1:
         step("Kernels and compile time")
         run_native("kernel_benchmarks")

@@ -13,7 +13,7 @@ from support.workloads import WORKLOADS, onnxruntime_session, run_session
 
 HERE = Path(__file__).parent
 MEGABYTE = 1e6
-STREAMING = ("silero", "gtcrn")  # The others would take hours for as many calls.
+TARGETS = ("web", "native")
 
 
 def compile_seconds(source, target, folder):
@@ -49,46 +49,34 @@ def peak_live_bytes(source, inputs):
     return peak
 
 
-def used_bytes(command, inputs, folder, calls):
-    """After the first call and after the last. Each input is its type's number, its rank, its sizes and its file."""
-    arguments = []
-    for number, port in enumerate(sylvite.load(folder).inputs):
-        (array := inputs[port.name]).tofile(file := folder.parent / f"input{number}")
-        arguments += [onnx.helper.np_dtype_to_tensor_dtype(array.dtype), array.ndim, *array.shape, file]
-    printed = subprocess.run([*command, *map(str, [folder, calls, *arguments])], capture_output=True, check=True).stdout
+def used_bytes(target, folder, inputs, calls):
+    """By the model in `folder / target`, after its first call and after `calls` more."""
+    command = ["node", HERE / "memory.mjs"] if target == "web" else [folder / "memory"]
+    if target == "native":
+        sources = [f"-I{folder}", HERE / "memory.c", folder / "native/libmodel.so"]
+        subprocess.run(["gcc", "-O1", *sources, "-o", *command], check=True)
+    command += [folder / target, calls]
+    # Each input is its type's number, its rank, its sizes and its file.
+    for number, port in enumerate(sylvite.load(folder / target).inputs):
+        (array := inputs[port.name]).tofile(file := folder / f"input{number}")
+        command += [onnx.helper.np_dtype_to_tensor_dtype(array.dtype), array.ndim, *array.shape, file]
+    printed = subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout
     return [int(word) for word in printed.split()]
 
 
 def main():
-    columns = (
-        "compile for web, s | for native, s | weights to file | budget, MB | wasm, MB | native, MB | calls | growth"
-    )
-    print(f"| workload | {columns} |\n|{'---|' * 9}")
+    columns = "compile for web, s | for native, s | weights to file | budget, MB | wasm, MB | native, MB"
+    print(f"| workload | {columns} |\n|{'---|' * 7}")
     for name, (source, inputs) in WORKLOADS.items():
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
-            seconds = [
-                "{:.1f}, {:.1f}".format(*compile_seconds(source, target, folder)) for target in ("web", "native")
-            ]
-            program = folder / "memory"
-            subprocess.run(
-                ["gcc", "-O1", f"-I{folder}", HERE / "memory.c", folder / "native/libmodel.so", "-o", program],
-                check=True,
-            )
+            seconds = ["{:.1f}, {:.1f}".format(*compile_seconds(source, target, folder)) for target in TARGETS]
             weights = (folder / "native/weights.bin").stat().st_size
             file = sum(path.stat().st_size for path in source.path().parent.glob(f"{source.path().name}*"))
             budget = weights + 1.2 * peak_live_bytes(source, inputs) + 2 * MEGABYTE
-            calls = 100_000 if name in STREAMING else 100
-            used = [
-                used_bytes(command, inputs, folder / target, calls)
-                for command, target in [(["node", HERE / "memory.mjs"], "web"), ([program], "native")]
-            ]
-            sizes = [f"{size / MEGABYTE:.1f}" for size in (budget, used[0][1], used[1][1])]
-            growth = max(last - first for first, last in used)
-            print(
-                f"| {name} | {' | '.join([*seconds, f'{weights / file:.2f}', *sizes])} | {calls} | {growth} |",
-                flush=True,
-            )
+            used = [used_bytes(target, folder, inputs, 100)[1] for target in TARGETS]
+            sizes = [f"{size / MEGABYTE:.1f}" for size in (budget, *used)]
+            print(f"| {name} | {' | '.join([*seconds, f'{weights / file:.2f}', *sizes])} |", flush=True)
 
 
 if __name__ == "__main__":
