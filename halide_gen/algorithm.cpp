@@ -1,6 +1,7 @@
 #include "halide_gen/algorithm.h"
 
 #include <ranges>
+#include <span>
 
 #include "engine/ir/compute.h"
 
@@ -28,6 +29,22 @@ constexpr const char* only_trip = "only_trip";
 Number varying(const Number& x, const Expr& zero) {
   const Halide::Type bits = x.expr.type().with_code(halide_type_uint);
   return Number(Halide::reinterpret(x.expr.type(), Halide::reinterpret(bits, x.expr) ^ Halide::cast(bits, zero)));
+}
+
+/// Unless it is exact, even taps go first, since the rows for a point and for its negative then share their sum.
+Number weighted_sum(std::span<const float> weights, const std::vector<Number>& taps, bool is_exact) {
+  const Number zero{Expr(0.0F)};
+  std::optional<Number> sum = is_exact ? std::optional(zero) : std::nullopt;
+  const size_t step = is_exact ? 1 : 2;
+  for (size_t first = 0; first < step; ++first) {
+    for (size_t i = first; i < taps.size(); i += step) {
+      if (weights[i] == 0) continue;
+      const float size = sum ? std::abs(weights[i]) : weights[i];
+      const Number product = size == 1 ? taps[i] : Number(Expr(size)) * taps[i];
+      sum = !sum ? product : weights[i] > 0 ? *sum + product : *sum - product;
+    }
+  }
+  return sum.value_or(zero);
 }
 
 struct DimAlgebra {
@@ -93,6 +110,7 @@ Number Algorithm::number(size_t position, const Scope& scope, std::map<size_t, N
   if (const auto found = known.find(position); found != known.end()) return found->second;
   const Term& term = kernel.terms[position];
   if (results.contains(position)) return Number(results.at(position));
+  if (term.kind == Kind::blend) return known.emplace(position, blend(term, scope)).first->second;
   std::vector<Number> operands;
   for (const size_t operand : term.operands) operands.push_back(number(operand, scope, known));
   if (scope.contains(only_trip) && traits(term.function).cost > traits(Function::sqrt).cost) {
@@ -114,6 +132,19 @@ Number Algorithm::number(size_t position, const Scope& scope, std::map<size_t, N
     return elementary::cast(Number(loaded), term.element);
   };
   return known.emplace(position, build()).first->second;
+}
+
+Number Algorithm::blend(const Term& term, Scope scope) const {
+  std::vector<Number> taps;
+  for (int tap = 0; tap < term.loops[0].extent.value(); ++tap) {
+    std::map<size_t, Number> known;
+    scope[term.loops[0].name] = tap;
+    taps.push_back(number(term.operands[0], scope, known));
+  }
+  std::vector<Expr> rows;
+  for (size_t start = 0; start < term.matrix.size(); start += taps.size())
+    rows.push_back(weighted_sum(std::span(term.matrix).subspan(start, taps.size()), taps, kernel.is_exact).expr);
+  return Number(Halide::mux(index(term.dim, scope), rows));
 }
 
 Expr Algorithm::finish(const Number& number) const {
@@ -159,6 +190,13 @@ std::vector<Halide::Var> Algorithm::variables(const Loops& loops) {
   std::vector<Halide::Var> result;
   for (const Loop& loop : std::views::reverse(loops)) result.emplace_back(loop.name);
   return result;
+}
+
+std::vector<Halide::Var> Algorithm::blend_variables() const {
+  Loops loops = kernel.loops;
+  std::erase_if(loops,
+                [&](const Loop& loop) { return !kernel.is_blend_loop(loop.name) || !loop.extent.is_constant(); });
+  return variables(proves_at_most(product(extents_of(loops)), blend_limit * blend_limit) ? loops : Loops{});
 }
 
 Scope Algorithm::own_scope() const {

@@ -32,6 +32,8 @@ class Algorithm {
   Halide::Func scattered_output();
   /// The variables of the loops, innermost first, as Halide orders them.
   static std::vector<Halide::Var> variables(const Loops& loops);
+  /// Those of the blend loops that can be unrolled.
+  [[nodiscard]] std::vector<Halide::Var> blend_variables() const;
   [[nodiscard]] Scope own_scope() const;
   /// Floats in a vector, unless the lanes are fixed.
   [[nodiscard]] int lanes() const;
@@ -44,6 +46,7 @@ class Algorithm {
  private:
   [[nodiscard]] Halide::Expr evaluate(const Dim& dim, const Scope& scope, const Halide::Type& type) const;
   Number number(size_t position, const Scope& scope, std::map<size_t, Number>& known) const;
+  [[nodiscard]] Number blend(const Term& term, Scope scope) const;
   [[nodiscard]] Halide::Expr finish(const Number& number) const;
 
   std::vector<Halide::ImageParam> inputs_;

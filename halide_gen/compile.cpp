@@ -36,7 +36,8 @@ Scheduled schedule(Algorithm& algorithm, Width width) {
     case Family::map: return schedule_map(algorithm, width);
     case Family::row: return schedule_row(algorithm, width);
     case Family::column: return schedule_column(algorithm, width);
-    case Family::tile: return schedule_tile(algorithm, width);
+    case Family::tile:
+      return suits_blocks(algorithm) ? schedule_blocks(algorithm, width) : schedule_tile(algorithm, width);
     case Family::scatter: break;
   }
   return {algorithm.scattered_output()};

@@ -1,4 +1,5 @@
-// The map family: one vectorised loop inside the others.
+// The map family: one vectorised loop inside the others. The rows of a blend go together, to share their loads.
+#include <algorithm>
 #include <bit>
 
 #include "halide_gen/schedule.h"
@@ -28,6 +29,11 @@ int cost_from(const Kernel& kernel, size_t first) {
 Scheduled schedule_map(Algorithm& algorithm, Width width) {
   const Kernel& kernel = algorithm.kernel;
   Scheduled result{algorithm.output()};
+  const std::vector<Halide::Var> loops = Algorithm::variables(kernel.loops);
+  std::vector<Halide::VarOrRVar> order(loops.begin(), loops.end());
+  std::ranges::stable_partition(order,
+                                [&](const Halide::VarOrRVar& loop) { return kernel.is_blend_loop(loop.name()); });
+  for (const Halide::Var& loop : algorithm.blend_variables()) result.output.reorder(order).unroll(loop);
   if (kernel.vector_loop.empty()) return result;
 
   // Narrow results fill a vector only if several vectors of floats go into it, and a long chain of dependent
@@ -40,8 +46,7 @@ Scheduled schedule_map(Algorithm& algorithm, Width width) {
   result.require(algorithm, extent, lanes);
   const Halide::Var along(kernel.vector_loop);
   const Halide::Var lane("lane");
-  std::vector<Halide::VarOrRVar> order{lane};
-  for (const Halide::Var& loop : Algorithm::variables(kernel.loops)) order.emplace_back(loop);
+  order.insert(order.begin(), lane);
   result.output.split(along, along, lane, lanes, Halide::TailStrategy::ShiftInwards).reorder(order).vectorize(lane);
   return result;
 }

@@ -12,6 +12,8 @@ using Halide::Expr;
 constexpr int line_bytes = 64;
 // Loads in a row overlap each other, though not the arithmetic. This much stays in any second-level cache.
 constexpr int burst_bytes = 128 << 10;
+// Blocks are fetched into the first cache, where more would crowd out what is in use.
+constexpr int blocks_ahead = 2;
 constexpr const char* touched = "touched";
 
 class FindLoad : public ir::IRVisitor {
@@ -51,6 +53,21 @@ ir::Stmt store_byte(const std::string& buffer, const Expr& value) {
   return ir::Store::make(buffer, value, 0, {}, ir::const_true(), {});
 }
 
+ir::Stmt prefetch(const std::string& buffer, const Expr& offset) {
+  const std::vector<Expr> arguments{ir::Variable::make(Halide::Handle(), buffer), offset, 1, 1};
+  return ir::Evaluate::make(ir::Call::make(Halide::UInt(8), ir::Call::prefetch, arguments, ir::Call::Intrinsic));
+}
+
+/// Runs `visit` of the offset of each line in so many bytes.
+template <typename Visit>
+ir::Stmt for_each_line(const Expr& start, const Expr& bytes, Visit visit) {
+  return ir::For::make("line", 0, (bytes + (line_bytes - 1)) / line_bytes, ir::ForType::Serial,
+                       Halide::Partition::Never, Halide::DeviceAPI::None,
+                       visit(start + ir::Variable::make(Halide::Int(32), "line") * line_bytes));
+}
+
+Expr trip_of(const ir::For& loop) { return ir::Variable::make(Halide::Int(32), loop.name) - loop.min; }
+
 class Fetcher : public ir::IRMutator {
  public:
   Fetcher(const Stream& stream, const Isa& isa) : stream_(stream), isa_(isa) {}
@@ -70,7 +87,10 @@ class Fetcher : public ir::IRMutator {
     loop->body.accept(&found);
     loops_.push_back(loop);
     const bool is_step = !found.has_loop && found.offset.defined();
-    const ir::Stmt body = is_step ? ir::Block::make(fetch(found.offset), loop->body) : mutate(loop->body);
+    const ir::Stmt body = is_step ? ir::Block::make(fetch(found.offset), loop->body)
+                          : block_.defined()
+                              ? ir::Block::make(fetch_share(*loop, std::exchange(block_, {})), loop->body)
+                              : mutate(loop->body);
     loops_.pop_back();
     const ir::Stmt result = ir::For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy,
                                           loop->device_api, body);
@@ -86,40 +106,45 @@ class Fetcher : public ir::IRMutator {
     const auto boundary = [&](const Expr& offset) {
       return Halide::min((offset + (burst_bytes - 1)) / burst_bytes * burst_bytes, static_cast<int>(stream_.bytes));
     };
-    const Expr offset = boundary(start) + ir::Variable::make(Halide::Int(32), "line") * line_bytes;
-    return ir::For::make("line", 0, (boundary(end) - boundary(start)) / line_bytes, ir::ForType::Serial,
-                         Halide::Partition::Never, Halide::DeviceAPI::None,
-                         store_byte(touched, byte_at(touched, 0) | byte_at(stream_.buffer, offset)));
+    return for_each_line(boundary(start), boundary(end) - boundary(start), [&](const Expr& offset) {
+      return store_byte(touched, byte_at(touched, 0) | byte_at(stream_.buffer, offset));
+    });
+  }
+
+  /// Each trip of the loop that uses a block fetches its share of a later one.
+  [[nodiscard]] ir::Stmt fetch_share(const ir::For& loop, const Expr& block) const {
+    const Expr share = stream_.bytes_for_block / loop.extent;
+    return for_each_line(block + (blocks_ahead * stream_.bytes_for_block) + trip_of(loop) * share, share,
+                         [&](const Expr& offset) { return prefetch(stream_.buffer, offset); });
   }
 
   /// What each step does. Prefetches are spread evenly over all the steps of all the rows that read these weights.
   ir::Stmt fetch(Expr start) {
     for (const ir::LetStmt* let : std::views::reverse(lets_)) start = ir::substitute(let->name, let->value, start);
+    const bool is_blended = loops_.back()->name.starts_with(blended_name);
     Expr position = 0;
     Expr steps = 1;
     Expr passes = 1;
     Expr is_first_pass = ir::const_true();
     for (const ir::For* loop : std::views::reverse(loops_)) {
       if (!is_summed(*loop) && ir::expr_uses_var(start, loop->name)) break;
-      const Expr trip = ir::Variable::make(Halide::Int(32), loop->name) - loop->min;
-      position += trip * steps * passes;
-      if (!is_summed(*loop)) is_first_pass = is_first_pass && trip == 0;
+      position += trip_of(*loop) * steps * passes;
+      if (!is_summed(*loop)) is_first_pass = is_first_pass && trip_of(*loop) == 0;
       (is_summed(*loop) ? steps : passes) *= loop->extent;
       start = ir::substitute(loop->name, loop->min, start);
+      if (!isa_.is_jitted && loop->name.starts_with(blended_name)) block_ = start;
     }
     const Expr span = steps * stream_.bytes_for_step;
     if (isa_.is_jitted) {
       // A lone tile reads at an even pace, which the processor follows unaided.
-      before_tile_ = ir::IfThenElse::make(is_first_pass && passes > 1, load_bursts(start, start + span));
-      return ir::Evaluate::make(0);
+      before_tile_ = ir::IfThenElse::make(is_blended ? is_first_pass : is_first_pass && passes > 1,
+                                          load_bursts(start, start + span));
     }
+    if (isa_.is_jitted || is_blended) return ir::Evaluate::make(0);
     const Expr offset = ir::simplify(start + span + position * (stream_.bytes_for_step / passes));
     std::vector<ir::Stmt> fetches;
-    for (int ahead = 0; 2 * ahead < stream_.bytes_for_step; ahead += line_bytes) {
-      const std::vector<Expr> arguments{ir::Variable::make(Halide::Handle(), stream_.buffer), offset + ahead, 1, 1};
-      fetches.push_back(
-          ir::Evaluate::make(ir::Call::make(Halide::UInt(8), ir::Call::prefetch, arguments, ir::Call::Intrinsic)));
-    }
+    for (int ahead = 0; 2 * ahead < stream_.bytes_for_step; ahead += line_bytes)
+      fetches.push_back(prefetch(stream_.buffer, offset + ahead));
     return ir::Block::make(fetches);
   }
 
@@ -128,6 +153,7 @@ class Fetcher : public ir::IRMutator {
   std::vector<const ir::LetStmt*> lets_;
   std::vector<const ir::For*> loops_;
   ir::Stmt before_tile_;
+  Expr block_;  ///< Where the block starts that has just been blended.
 };
 
 /// Gives the loaded bytes a use, which never runs.

@@ -24,6 +24,9 @@ Scheduled schedule_map(Algorithm& algorithm, Width width);
 Scheduled schedule_row(Algorithm& algorithm, Width width);
 Scheduled schedule_column(Algorithm& algorithm, Width width);
 Scheduled schedule_tile(Algorithm& algorithm, Width width);
+/// For a tile whose packed factor is blended.
+bool suits_blocks(const Algorithm& algorithm);
+Scheduled schedule_blocks(Algorithm& algorithm, Width width);
 
 /// The widest vector of at most `lanes` that the extent fills.
 int fitting_lanes(const Dim& extent, int lanes, Width width);

@@ -58,6 +58,9 @@ double cost_of(const Algorithm& algorithm, const Tile& tile) {
 bool fits_columns(const Kernel& kernel, const Tile& tile) {
   const Dim& extent = kernel.loop(kernel.vector_loop).extent;
   if (kernel.panel == 0) return tile.vectors == 1 || proves_at_most(tile.columns(), extent);
+  // Wider blocks of blended weights would not stay in the first cache.
+  if (std::ranges::count(kernel.terms, Term::Kind::blend, &Term::kind) > 0)
+    return tile.columns() == (tile.lanes > 1 ? kernel.panel : 1);
   // A lone row is as fast as memory, which delivers one run of addresses faster than several short ones.
   if (kernel.streams && tile.rows == 1 && tile.columns() > kernel.panel) return false;
   const int64_t padded = extent.is_constant() ? panel_count(extent, kernel.panel).value() * kernel.panel : kernel.panel;
@@ -72,7 +75,7 @@ Tile best_tile(const Algorithm& algorithm, Width width, int most_rows, const std
   Tile best{.lanes = fitting_lanes(room, algorithm.lanes(), width)};
   double least = std::numeric_limits<double>::infinity();
   for (const Loop& loop : kernel.loops) {
-    const bool has_rows = loop.name != kernel.vector_loop && loop.name != unwanted;
+    const bool has_rows = loop.name != kernel.vector_loop && loop.name != unwanted && !kernel.is_blend_loop(loop.name);
     const int64_t length = !has_rows ? 1 : loop.extent.is_constant() ? loop.extent.value() : size_limit;
     for (int rows = 1; rows <= std::min<int64_t>(length, most_rows); ++rows) {
       for (int vectors = 1; vectors <= most_vectors; ++vectors) {

@@ -33,6 +33,7 @@ class Primitive {
       case Op::map: map(); break;
       case Op::reduce: reduce(); break;
       case Op::contract: contract(); break;
+      case Op::blend: blend(); break;
       case Op::pad:
       case Op::concat: place_operands(); break;
       case Op::gather: gather(); break;
@@ -121,6 +122,17 @@ class Primitive {
       sums[at[0]] = multiply_add(factor(0), factor(1), sums[at[0]]);
     });
     fill([&](int64_t i) { return convert(sums[i], result_.element()); });
+  }
+
+  void blend() const {
+    const Tensor& matrix = node_.attributes.tensor;
+    const auto sums = result_.values<float>();
+    const auto given = operands_[0].values<float>();
+    const auto entries = matrix.values<float>();
+    const Dim entry = address(matrix, {index_[node_.attributes.axes[0]], summed_[0]});
+    walk<3>(fixed_sizes(extents_of(loops_)),
+            {strided(address(result_, index_), loops_), strided(operand_address(0), loops_), strided(entry, loops_)},
+            [&](const auto& at) { sums[at[0]] += entries[at[2]] != 0 ? entries[at[2]] * given[at[1]] : 0; });
   }
 
   void place_operands() {

@@ -9,7 +9,7 @@ namespace sylvite {
 namespace {
 
 // In the order of the enumeration.
-constexpr std::array<OpTraits, 27> op_table{{
+constexpr std::array<OpTraits, 28> op_table{{
     {"argument", 0},
     {"constant", 0},
     {"dims", 0},
@@ -17,6 +17,7 @@ constexpr std::array<OpTraits, 27> op_table{{
     {"map", -1},
     {"reduce", 1},
     {"contract", 2},
+    {"blend", 1},
     {.name = "reshape", .operands = 1, .is_view = true},
     {.name = "transpose", .operands = 1, .is_view = true},
     {.name = "broadcast", .operands = 1, .is_view = true},

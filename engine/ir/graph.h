@@ -18,6 +18,8 @@ namespace sylvite {
 inline constexpr size_t node_limit = 2'000'000;
 /// How deeply regions, and formulas in the text form, may nest.
 inline constexpr int nesting_limit = 100;
+/// The most rows or columns of a blend's matrix, which becomes straight code.
+inline constexpr int64_t blend_limit = 9;
 
 enum class Op : uint8_t {
   argument,
@@ -27,6 +29,7 @@ enum class Op : uint8_t {
   map,
   reduce,
   contract,
+  blend,
   reshape,
   transpose,
   broadcast,

@@ -92,7 +92,7 @@ Shape summed_sizes(const Node& node) {
   if (node.op == Op::contract) {
     const Contraction contraction = contraction_of(node);
     for (const char letter : contraction.summed) sizes.push_back(contraction.size_by_letter.at(letter));
-  } else if (node.op == Op::reduce) {
+  } else if (node.op == Op::reduce || node.op == Op::blend) {
     for (const int64_t axis : node.attributes.axes) sizes.push_back(node.operands[0].size(axis));
   }
   return sizes;
@@ -134,7 +134,7 @@ Index operand_index(const Node& node, size_t operand, const Index& index, const 
   for (size_t i = 0; i < attributes.axes.size(); ++i) {
     const int64_t axis = attributes.axes[i];
     if (node.op == Op::transpose) result[axis] = index[i];
-    if (node.op == Op::reduce) result[axis] = summed[i];
+    if (node.op == Op::reduce || node.op == Op::blend) result[axis] = summed[i];
     if (node.op == Op::unfold) {
       result[axis] = index[axis] * attributes.steps[i] + index[source.size() + i] * attributes.dilations[i];
     }

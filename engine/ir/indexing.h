@@ -33,7 +33,7 @@ Shape extents_of(const Loops& loops);
 /// The offset of an element under the given strides.
 Dim address_of(const Index& index, const Shape& strides);
 
-/// The sizes of the axes that a reduce or a contract sums over.
+/// The sizes of the axes that a reduce, a contract or a blend sums over.
 Shape summed_sizes(const Node& node);
 
 /// How the roundings of a reduce or a contract are ordered. docs/targets.md defines the last two.
@@ -45,7 +45,7 @@ inline bool unsigns_zero(const Node& node) {
   return node.graph->is_exact && is_float(node.types[0].element) && order_of_sum(node) == Order::any;
 }
 
-/// The position in an operand of a view, map, reduce or contract. `summed` is the position along `summed_sizes`.
+/// The position in an operand of a view, map or sum. `summed` is the position along `summed_sizes`.
 /// For a gather, the data's indexed axis is left at zero.
 Index operand_index(const Node& node, size_t operand, const Index& index, const Index& summed = {});
 

@@ -200,6 +200,20 @@ std::vector<Type> loop_types(const Node& node) {
   return types;
 }
 
+Type blend_type(const Node& node) {
+  const Tensor& matrix = node.attributes.tensor;
+  const auto is_short = [](int64_t side) { return side >= 2 && side <= blend_limit; };
+  if (!matrix.is_defined() || matrix.element() != Element::float32 || matrix.shape().size() != 2 ||
+      !std::ranges::all_of(matrix.shape(), is_short))
+    fail("blend needs a float32 matrix whose sides are from 2 to {}", blend_limit);
+  Type type = node.operands[0].type();
+  Dim& size = type.shape[only_axis(node)];
+  if (type.element != matrix.element() || size != matrix.shape()[1])
+    fail("a {} cannot blend axis {} of {}", matrix.type(), only_axis(node), type);
+  size = matrix.shape()[0];
+  return type;
+}
+
 std::vector<Type> result_types(const Node& node) {
   const Attributes& attributes = node.attributes;
   switch (node.op) {
@@ -221,6 +235,7 @@ std::vector<Type> result_types(const Node& node) {
       return {type};
     }
     case Op::contract: return {contract_type(node)};
+    case Op::blend: return {blend_type(node)};
     case Op::concat: return {concat_type(node)};
     case Op::gather: return {gather_type(node)};
     case Op::scatter: return {scatter_type(node)};

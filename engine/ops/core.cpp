@@ -98,6 +98,10 @@ Value reduce(Function function, Value x, const Ints& axes) {
 
 Value contract(Value a, Value b, const std::string& letters) { return emit(Op::contract, {a, b}, {.text = letters}); }
 
+Value blend(const Tensor& matrix, Value x, int64_t axis) {
+  return emit(Op::blend, {x}, {.axes = {x.axis(axis)}, .tensor = matrix});
+}
+
 Value reshape(Value x, Shape shape) { return emit(Op::reshape, {x}, {.shape = std::move(shape)}); }
 
 Value transpose(Value x, const Ints& axes) { return emit(Op::transpose, {x}, {.axes = resolve_axes(x, axes)}); }

@@ -60,6 +60,8 @@ inline Value select(Value condition, Operand a, Operand b) { return map(Function
 Value reduce(Function function, Value x, const Ints& axes);
 /// Sums of products, in Einstein's notation: `contract(a, b, "mk,kn->mn")`. 8- and 16-bit integers sum in int32.
 Value contract(Value a, Value b, const std::string& letters);
+/// Multiplies by a small matrix along an axis. Zeros cost nothing, so an infinity that meets one is left out.
+Value blend(const Tensor& matrix, Value x, int64_t axis);
 
 Value reshape(Value x, Shape shape);
 Value transpose(Value x, const Ints& axes);

@@ -30,6 +30,7 @@ bool changes_nothing(const Node& node) {
   };
   switch (node.op) {
     case Op::map: return converts(attributes.function);
+    case Op::blend:
     case Op::sort: return false;
     case Op::reduce: return !node.graph->is_exact || !is_float(node.types[0].element);  // 0 + -0 is 0.
     case Op::transpose: return std::ranges::is_sorted(attributes.axes);

@@ -216,6 +216,7 @@ class Proof {
         need(keeps_truth(node) && node.types[0].element == Element::boolean);
         return {{Spread::Kind::all}};
       case Op::contract: return {contracted(node, operands)};
+      case Op::blend: need(!names_samples); return {first};
       case Op::reshape:
         return {first.is_split() ? strided(stride(first, node.operands[0].shape()), attributes.shape) : first};
       case Op::transpose: return {first.at(position(attributes.axes, first.axis))};

@@ -44,7 +44,7 @@ void order_loops(Draft& draft) {
   Nest nest = draft.nest();
   nest.remove_divisions(kernel.loops);
   for (Term& term : kernel.terms) {
-    if (term.order == Order::in_lanes) continue;
+    if (term.order == Order::in_lanes || term.kind == Kind::blend) continue;
     nest.remove_divisions(term.loops);
     const Term* const load = leading_load(draft, term);
     if (load != nullptr && term.order == Order::any) sort_by_stride(term.loops, load->dim);
@@ -152,7 +152,7 @@ std::optional<size_t> factor_to_pack(const Draft& draft, const Loop& loop) {
   const Term& product = kernel.terms[reductions[0]];
   const bool is_summed = std::ranges::count(product.loops, loop) > 0;
   for (const size_t side : {1, 0}) {
-    const size_t factor = product.operands[side];
+    const size_t factor = kernel.beneath_blends(product.operands[side]);
     const Term& load = kernel.terms[factor];
     if (load.kind != Kind::load || !kernel.varies(factor, loop.name) || product.operands[0] == product.operands[1])
       continue;
@@ -183,6 +183,7 @@ void arrange(Draft& draft, const Machine& machine) {
   }
   double least = std::numeric_limits<double>::infinity();
   for (const Loop& loop : candidates) {
+    if (kernel.is_blend_loop(loop.name)) continue;
     const double cost = cost_along(draft, loop, machine);
     if (cost > least) continue;
     least = cost;

@@ -155,7 +155,16 @@ class Drafter {
     }
     note_origin(node);
     draft_.kernel.is_exact = node.graph->is_exact;
+    if (node.op == Op::blend) return blend(node, std::move(term), index);
     return cast(node.op == Op::map ? draft_.add(std::move(term)) : total(node, std::move(term)), value.element());
+  }
+
+  size_t blend(const Node& node, Term term, const Index& index) {
+    const std::span<const float> entries = node.attributes.tensor.values<float>();
+    term.kind = Kind::blend;
+    term.dim = index[node.attributes.axes[0]];
+    term.matrix.assign(entries.begin(), entries.end());
+    return draft_.add(std::move(term));
   }
 
   size_t total(const Node& node, Term term) {

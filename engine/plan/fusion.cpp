@@ -20,6 +20,8 @@ constexpr int most_views = 64;
 constexpr int cheap = 2;
 // And so may a chain of functions from memory that costs this much in all.
 constexpr int most_cost_repeated = 4;
+// Each blend of a weight multiplies the length of its product's code.
+constexpr int most_blends = 2;
 
 struct Group {
   const Region* region;
@@ -37,6 +39,7 @@ struct Request {
   bool in_reduction = false;
   bool needs_load = false;
   int views = 0;
+  int blends = 0;
 };
 
 bool is_simple(const Request& request) {
@@ -48,6 +51,8 @@ bool is_simple(const Request& request) {
   }
   return request.views < most_views && length < most_variables;
 }
+
+bool is_product(const Node& node) { return node.op == Op::contract || node.op == Op::blend; }
 
 class Fusion {
  public:
@@ -76,6 +81,12 @@ class Fusion {
     const auto is_known = [&](Value operand) { return from_row(operand) || operand.rank() == 0; };
     return (node.op == Op::map || node.op == Op::reshape) && std::ranges::any_of(node.operands, from_row) &&
            std::ranges::all_of(node.operands, is_known);
+  }
+
+  /// A constant, or blends of one. Its product blends it a block at a time, so that it stays small in memory.
+  static bool is_filter(Value value) {
+    for (int depth = 0; depth < most_blends && value.is(Op::blend); ++depth) value = value.operand();
+    return value.is(Op::constant);
   }
 
   Request new_kernel(const Region& region, const Shape& shape) {
@@ -139,6 +150,8 @@ class Fusion {
   bool fuses(Node& node, const Region& region, std::vector<Request>& requests) {
     if (stored.contains(node.result())) return false;
     if (traits(node.op).is_view || requests.empty()) return std::ranges::all_of(requests, is_simple);
+    const auto can_blend = [](const Request& request) { return request.needs_load && request.blends < most_blends; };
+    if (node.op == Op::blend && is_filter(node.result())) return std::ranges::all_of(requests, can_blend);
     // A product loads its factors, but decodes a weight itself if it uses each element once.
     const bool is_decoded = weights_.contains(node.result()) && requests.size() == 1 &&
                             requests[0].evaluations <= typical_count(node.types[0].shape);
@@ -162,7 +175,7 @@ class Fusion {
              std::ranges::all_of(requests, is_single);
     }
     if (node.op == Op::reduce) return claim_rows(requests[0], count);
-    if (node.op == Op::contract) return claim_tile(requests[0], count);
+    if (is_product(node)) return claim_tile(requests[0], count);
     if (is_single(requests[0])) return true;
     return is_statistic ? claim_rows(requests[0], count) : count == 1 && cost <= cheap;
   }
@@ -174,7 +187,7 @@ class Fusion {
       stored.insert(node.result());
       requests = {new_kernel(region, node.types[0].shape)};
       if (node.op == Op::reduce) requests[0].group->rows = rows_of(requests[0]);
-      requests[0].group->is_closed = node.op == Op::contract;
+      requests[0].group->is_closed = is_product(node);
     }
     for (Request& request : requests) {
       request.group->cost += traits(node.attributes.function).cost + (node.op == Op::gather ? cheap : 0);
@@ -182,7 +195,8 @@ class Fusion {
       for (const Loop& loop : summed) summed_loops_.insert(loop.name);
       request.evaluations *= typical_count(extents_of(summed));
       request.in_reduction |= node.op == Op::reduce;
-      request.needs_load |= node.op == Op::contract;
+      request.needs_load |= is_product(node);
+      request.blends += node.op == Op::blend ? 1 : 0;
       request.views += traits(node.op).is_view ? 1 : 0;
       for (size_t i = node.op == Op::gather ? 1 : 0; i < node.operands.size(); ++i) {
         Request passed = request;
@@ -219,7 +233,8 @@ class Fusion {
 }  // namespace
 
 bool is_expression(const Node& node) {
-  constexpr std::array kinds{Op::constant, Op::dims, Op::iota, Op::map, Op::reduce, Op::contract, Op::gather};
+  constexpr std::array kinds{Op::constant, Op::dims,     Op::iota,  Op::map,
+                             Op::reduce,   Op::contract, Op::blend, Op::gather};
   return traits(node.op).is_view || std::ranges::count(kinds, node.op) > 0;
 }
 

@@ -73,8 +73,7 @@ std::string stored_type(Element element) { return c_type(element == Element::boo
 
 bool suits_host(const Kernel& kernel) {
   const auto is_simple = [](const Term& term) {
-    return term.kind != Term::Kind::reduce && !is_half(term.element) &&
-           traits(term.function).cost <= traits(Function::sqrt).cost;
+    return term.loops.empty() && !is_half(term.element) && traits(term.function).cost <= traits(Function::sqrt).cost;
   };
   return kernel.family == Family::map && kernel.loops.empty() && std::ranges::all_of(kernel.terms, is_simple);
 }

@@ -18,7 +18,7 @@ void from_json(const json& in, Scalar& scalar) {
   scalar = reinterpret(Scalar::integer(Element::uint64, in.at(1).get<int64_t>()), in.at(0).get<Element>());
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop, name, extent)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, kind, element, operands, function, buffer, dim, number, loops, order)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, kind, element, operands, function, buffer, dim, number, loops, order, matrix)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, loops, terms, family, vector_loop, panel, dot, streams, splits, is_exact,
                                    vectors, buffer_count, size_count)
 // NOLINTEND(misc-use-internal-linkage)
@@ -47,6 +47,15 @@ std::vector<size_t> Kernel::reductions() const {
 
 bool Kernel::is_row_loop(const std::string& loop) const {
   return std::ranges::any_of(reductions(), [&](size_t term) { return varies(term, loop); });
+}
+
+bool Kernel::is_blend_loop(const std::string& loop) const {
+  return std::ranges::any_of(
+      terms, [&](const Term& term) { return term.kind == Term::Kind::blend && depends_on(term.dim, loop); });
+}
+
+size_t Kernel::beneath_blends(size_t term) const {
+  return terms[term].kind == Term::Kind::blend ? beneath_blends(terms[term].operands[0]) : term;
 }
 
 const Loop& Kernel::loop(const std::string& name) const { return *std::ranges::find(loops, name, &Loop::name); }

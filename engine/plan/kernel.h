@@ -13,6 +13,7 @@ struct Term {
     load,    ///< From `buffer` at `dim`, plus its operand if it has one.
     map,     ///< `function` of the operands.
     reduce,  ///< `function` over `loops` of one operand, or the sum of the product of two.
+    blend,   ///< Its operand along its one loop, weighted by the row `dim` of `matrix`.
     store,   ///< Its first operand goes to `buffer` at `dim`, plus the second if any. `function` joins old and new.
   };
 
@@ -25,6 +26,7 @@ struct Term {
   Scalar number{};
   Loops loops{};  ///< Outermost first.
   Order order = Order::any;
+  std::vector<float> matrix{};
 };
 
 /// The schedules.
@@ -65,6 +67,10 @@ struct Kernel {
   [[nodiscard]] std::vector<size_t> reductions() const;
   /// Whether a reduction's value changes along a loop.
   [[nodiscard]] bool is_row_loop(const std::string& loop) const;
+  /// Whether the loop picks the row of a blend's matrix. Unrolling it leaves only that row's arithmetic.
+  [[nodiscard]] bool is_blend_loop(const std::string& loop) const;
+  /// What a term is made of by blends alone, which may be the term itself.
+  [[nodiscard]] size_t beneath_blends(size_t term) const;
   [[nodiscard]] const Loop& loop(const std::string& name) const;
 };
 

@@ -8,7 +8,8 @@
 namespace sylvite {
 namespace {
 
-/// The packed layout: the other loops, panels, the summed loops, a panel's columns, and a dot product's depth.
+/// The packed layout: the other loops, panels, the summed and blended loops, a panel's columns, and a dot product's
+/// depth.
 struct Packing {
   Loops outer;
   Loop vector;
@@ -108,7 +109,8 @@ std::optional<Draft> pack_factor(Draft& draft, const Machine& machine,
   const std::optional<size_t> factor = factor_to_pack(draft, vector);
   if (!factor) return std::nullopt;
   Term& load = kernel.terms[*factor];
-  const size_t other = reduction.operands[reduction.operands[0] == *factor ? 1 : 0];
+  const size_t side = kernel.beneath_blends(reduction.operands[1]) == *factor ? 1 : 0;
+  const size_t other = reduction.operands[1 - side];
 
   Packing packing{used_by(kernel.loops, load.dim), vector, vector.extent, {}};
   if (is_tile && !kernel.varies(other, vector.name)) {
@@ -121,6 +123,8 @@ std::optional<Draft> pack_factor(Draft& draft, const Machine& machine,
     kernel.dot = split_for_dot(draft, reduction, *factor, kernel.terms[other], machine);
   }
   packing.summed = used_by(reduction.loops, load.dim);
+  for (size_t term = reduction.operands[side]; term != *factor; term = kernel.terms[term].operands[0])
+    packing.summed.push_back(kernel.terms[term].loops[0]);
   std::erase(packing.outer, vector);
   std::erase(packing.summed, vector);
   if (kernel.dot) {

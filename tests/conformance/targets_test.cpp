@@ -5,6 +5,8 @@
 
 #include "engine/ir/elementary.h"
 #include "engine/ops/normalization.h"
+#include "engine/ops/shape.h"
+#include "engine/ops/window.h"
 #include "tests/conformance/settings.h"
 #include "tests/support/programs.h"
 
@@ -131,6 +133,44 @@ TEST_P(Target, IntegerProductsAreExactAtTheEndsOfTheRange) {
       for (int64_t i = 0; i < 128; ++i) inputs.at("a").set(i, i < 64 ? Scalar::lowest(left) : Scalar::highest(left));
       expect_as_evaluated(graph, {inputs}, 0);
     }
+  }
+}
+
+TEST_P(Target, FiltersThatAreBlendedInEachCall) {
+  std::mt19937 random(1);
+  Graph graph;
+  const Value filters = constant(graph, random_tensor(random, Element::float32, {37, 40, 3, 3}));
+  const std::vector<Shape> images{{1, 40, 7, 7}, {3, 40, 11, 12}, {Dim::symbol("n"), 40, Dim::symbol("h"), 8}};
+  for (const auto& [name, shape] : {std::pair("a", images[0]), {"b", images[1]}, {"c", images[2]}}) {
+    const Value x = graph.input(name, {Element::float32, shape});
+    graph.output(std::string(name) + "'", maximum(conv(x, filters, {}, {.before = {1, 1}, .after = {1, 1}}) / 32, 0));
+  }
+  std::vector<NamedTensors> calls;
+  for (const auto& [n, h] : {std::pair(1, 1), {0, 5}, {3, 13}})
+    calls.push_back(random_inputs(graph, 1, {{"n", n}, {"h", h}}));
+  expect_as_evaluated(graph, calls, 2e-5);
+}
+
+TEST_P(Target, BlendsInAnyCompany) {
+  for (const bool is_exact : {false, true}) {
+    std::mt19937 random(1);
+    Graph graph;
+    graph.is_exact = is_exact;
+    const auto mix = [&, matrix = random_tensor(random, Element::float32, {5, 3})](Value x, int64_t axis) {
+      return blend(matrix, x, axis);
+    };
+    const Value x = graph.input("x", {Element::float32, {Dim::symbol("n"), 3, 3}});
+    const Value rows = graph.input("rows", {Element::float32, {Dim::symbol("n"), 20}});
+    const Value weights = mix(constant(graph, random_tensor(random, Element::float32, {3, 20, 21})), 0);
+    graph.output("twice", mix(mix(x, 1), 2));
+    graph.output("flat", reshape(mix(x, 2), {x.size(0) * 15}) + 1);
+    graph.output("one", narrow(mix(reduce(Function::add, x, {0, 1}), 2), 2, 3, 1));
+    graph.output("weights", weights);
+    graph.output("product", contract(rows, weights, "nk,akm->anm") + 1);
+    graph.output("summed", contract(rows, weights, "nk,akm->nm"));
+    graph.output("swapped", contract(weights, rows, "akm,nk->anm"));
+    expect_as_evaluated(graph, {random_inputs(graph, 1, {{"n", 1}}), random_inputs(graph, 2, {{"n", 19}})},
+                        is_exact ? 0 : 2e-5);
   }
 }
 

@@ -8,8 +8,10 @@ namespace {
 
 using namespace testing;
 
-/// `spare` elements of other weights decide how far the kernel may grow. Gives the side of the transformed tiles, or 0.
-int64_t filtered_side(const Shape& image, int64_t spare, int64_t channels = 32) {
+enum class Filters : uint8_t { plain, blended, stored };
+
+/// `spare` elements of other weights decide how far the filters may grow.
+Filters filters_for(const Shape& image, int64_t spare, int64_t channels = 32) {
   std::mt19937 random(3);
   Graph graph;
   const Value x = graph.input("x", {Element::float32, {1, channels, image[0], image[1]}});
@@ -21,22 +23,44 @@ int64_t filtered_side(const Shape& image, int64_t spare, int64_t channels = 32) 
   const NamedTensors expected = evaluate(graph, inputs);
   optimize(graph);
   EXPECT_TRUE(agree(evaluate(graph, inputs), expected, 2e-5));
-  int64_t side = 0;
+  Filters found = Filters::plain;
   for_each_node(graph.body, [&](const Node& node) {
-    if (node.attributes.text == "ai,nchwi->anhwc") side = node.types[0].shape[0].value();
+    if (node.op == Op::contract && node.operands[0].is(Op::blend))
+      found = node.operands[1].is(Op::blend) ? Filters::blended : Filters::stored;
   });
-  return side;
+  return found;
 }
 
-TEST(Winograd, TakesTheLargestTilesThatPay) {
-  EXPECT_EQ(filtered_side({23, 22}, 40000), 6);
-  EXPECT_EQ(filtered_side({Dim::symbol("h"), Dim::symbol("w")}, 40000), 6);
-  EXPECT_EQ(filtered_side({13, 12}, 40000), 4);
-  EXPECT_EQ(filtered_side({7, 7}, 40000), 0);
-  EXPECT_EQ(filtered_side({23, 22}, 40000, 8), 0);
+TEST(Winograd, StoresLargerFiltersOnlyForManyTiles) {
+  EXPECT_EQ(filters_for({23, 22}, 40000), Filters::stored);
+  EXPECT_EQ(filters_for({Dim::symbol("h"), Dim::symbol("w")}, 40000), Filters::stored);
+  EXPECT_EQ(filters_for({13, 12}, 40000), Filters::blended);
+  EXPECT_EQ(filters_for({7, 7}, 40000), Filters::blended);
 }
 
-TEST(Winograd, NeverDoublesTheWeights) { EXPECT_EQ(filtered_side({23, 22}, 0), 4); }
+TEST(Winograd, LeavesWhatItWouldSlow) {
+  EXPECT_EQ(filters_for({5, 5}, 40000), Filters::plain);
+  EXPECT_EQ(filters_for({7, 7}, 40000, 33), Filters::plain);
+  EXPECT_EQ(filters_for({23, 22}, 40000, 8), Filters::plain);
+}
+
+TEST(Winograd, NeverDoublesTheWeights) { EXPECT_EQ(filters_for({23, 22}, 0), Filters::blended); }
+
+TEST(Blend, LeavesOutWhatMeetsAZero) {
+  const auto graph = graph_of(R"(graph (%x: float32[1, 3]) {
+    %y = blend(%x, float32[3, 3] {2, 0, -1, 0, 0, 0, 0, 1, 0}, axes=[1])
+    yield(%y)
+  })");
+  const Tensor x = Tensor::of<float>({1, 3}, {5, INFINITY, 3});
+  EXPECT_TRUE(agree(evaluate(*graph, {{"x", x}}), {{"y", Tensor::of<float>({1, 3}, {7, 0, INFINITY})}}, 0));
+}
+
+TEST(Blend, NeedsASmallMatrixThatFits) {
+  Graph graph;
+  const Value x = graph.input("x", {Element::float32, {3, 10}});
+  EXPECT_ERROR(blend(Tensor(Element::float32, {2, 10}), x, 1), "sides are from 2 to 9");
+  EXPECT_ERROR(blend(Tensor(Element::float32, {2, 4}), x, 0), "cannot blend axis 0 of float32[3, 10]");
+}
 
 }  // namespace
 }  // namespace sylvite

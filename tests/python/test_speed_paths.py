@@ -63,6 +63,13 @@ def test_every_count_of_rows_gives_the_same_bits_from_weights_in_main_memory(tar
         np.testing.assert_array_equal(model.run({"x": rows[:count]})["y"], whole[:count])
 
 
+def test_an_image_gives_the_same_bits_in_any_batch(target, layers):
+    model, images = sylvite.compile(layers, target=target), normal(x=(9, 32, 7, 6))["x"]
+    whole = model.run({"x": images})["y"]
+    for count in range(1, len(images)):
+        np.testing.assert_array_equal(model.run({"x": images[:count]})["y"], whole[:count])
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_native_threads_end_with_their_model_and_survive_a_fork(layers, tmp_path):
     def count_threads():

@@ -1,0 +1,153 @@
+// A product whose packed weights are blended as it goes. A block of a panel is blended into the first cache, and used
+// by a block of rows, whose totals wait on the stack.
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "halide_gen/tiling.h"
+
+namespace sylvite::halide_gen {
+namespace {
+
+using Halide::Func;
+using Halide::TailStrategy;
+using Halide::Var;
+
+// The rows of a panel in a block of weights, and in one of totals. With WebAssembly's panels, both fit a first-level
+// cache and Emscripten's default stack.
+constexpr int64_t most_rows = 576;
+// A lone tile reads each blended weight once, so all of them must still be in that cache.
+constexpr int64_t most_bytes_for_lone_tile = 20 << 10;
+
+/// The loops that neither a vector nor a blend takes.
+Loops row_loops(const Algorithm& algorithm) {
+  const std::vector<Var> places = algorithm.blend_variables();
+  Loops loops = algorithm.kernel.loops;
+  std::erase_if(loops, [&](const Loop& loop) {
+    return loop.name == algorithm.kernel.vector_loop || std::ranges::count(places, loop.name, &Var::name) > 0;
+  });
+  return loops;
+}
+
+template <typename Item, typename... Lists>
+std::vector<Item> chained(const Lists&... lists) {
+  std::vector<Item> all;
+  (all.insert(all.end(), lists.begin(), lists.end()), ...);
+  return all;
+}
+
+struct Block {
+  int steps;  ///< Of the reduction.
+  int tiles;
+};
+
+Block choose_block(const Algorithm& algorithm, const Tile& tile, const Dim& rows, int64_t depth) {
+  int64_t places = 1;
+  for (const Var& place : algorithm.blend_variables()) places *= algorithm.kernel.loop(place.name()).extent.value();
+  int64_t tiles = std::max<int64_t>(most_rows / places / tile.rows, 1);
+  if (rows.is_constant()) {
+    const Dim needed = ceil_divide(rows, tile.rows);
+    tiles = ceil_divide(needed, ceil_divide(needed, tiles)).value();
+  }
+  const int64_t room =
+      proves_at_most(rows, tile.rows)
+          ? std::min(most_rows, most_bytes_for_lone_tile / tile.columns() / byte_size(Element::float32))
+          : most_rows;
+  return {static_cast<int>(std::gcd(depth, std::bit_floor<uint64_t>(room / places))), static_cast<int>(tiles)};
+}
+
+Stream panels_of(const Kernel& kernel, const Term& reduction, const Tile& tile, const Block& block) {
+  const size_t load = kernel.beneath_blends(reduction.operands[1]);
+  int64_t bytes = byte_size(Element::float32);
+  for (size_t term = reduction.operands[1]; term != load; term = kernel.terms[term].operands[0])
+    bytes *= kernel.terms[term].loops[0].extent.value();
+  const Dim columns = panel_count(kernel.loop(kernel.vector_loop).extent, kernel.panel) * kernel.panel;
+  return {.buffer = buffer_name(kernel.terms[load].buffer),
+          .bytes_for_step = static_cast<int>(bytes * tile.lanes),
+          .bytes = (columns * reduction.loops[0].extent * bytes).value(),
+          .bytes_for_block = static_cast<int>(bytes * tile.columns() * block.steps)};
+}
+
+}  // namespace
+
+bool suits_blocks(const Algorithm& algorithm) {
+  const Kernel& kernel = algorithm.kernel;
+  const Term& reduction = kernel.terms[kernel.reductions()[0]];
+  if (kernel.panel == 0 || kernel.terms[reduction.operands[1]].kind != Term::Kind::blend) return false;
+  const Loops rows = row_loops(algorithm);
+  return rows.size() == 1 && !kernel.varies(reduction.operands[1], rows[0].name) &&
+         !kernel.varies(reduction.operands[0], kernel.vector_loop) && reduction.loops.size() == 1 &&
+         !kernel.is_blend_loop(reduction.loops[0].name) && reduction.loops[0].extent.is_constant() &&
+         kernel.loop(kernel.vector_loop).extent.is_constant();
+}
+
+Scheduled schedule_blocks(Algorithm& algorithm, Width width) {
+  using Exprs = std::vector<Halide::Expr>;
+  using Vars = std::vector<Var>;
+  using Order = std::vector<Halide::VarOrRVar>;
+  const Kernel& kernel = algorithm.kernel;
+  const size_t position = kernel.reductions()[0];
+  const Term& reduction = kernel.terms[position];
+  const Loop& depth = reduction.loops[0];
+  const Loop rows = row_loops(algorithm)[0];
+  const Tile tile = choose_tile(algorithm, width);
+  const Block size = choose_block(algorithm, tile, rows.extent, depth.extent.value());
+  const int rows_in_block = size.tiles * tile.rows;
+  const Vars places = algorithm.blend_variables();
+  const Var column(kernel.vector_loop);
+  const Var row(rows.name);
+  const Var step(depth.name);
+  const Var block("block");
+
+  // The algorithm. A block's totals are summed over parts of the reduction, each of which has its blended weights.
+  Scope scope = algorithm.own_scope();
+  scope[depth.name] = step;
+  Func blended(blended_name);
+  blended(chained<Var>(Vars{column, step}, places)) = algorithm.value(reduction.operands[1], scope);
+
+  Halide::RDom walk(0, tile.rows, 0, size.steps, 0, size.tiles, 0, algorithm.index(depth.extent) / size.steps);
+  const auto [row_in_tile, step_in_part, tile_in_block, part] = std::tuple(walk.x, walk.y, walk.z, walk.w);
+  const Halide::Expr first_row = block * rows_in_block + tile_in_block * tile.rows;
+  const Halide::Expr last_row = algorithm.index(rows.extent) - 1;
+  walk.where(first_row <= last_row);
+  const bool has_spare_rows = floor_divide(rows.extent, tile.rows) * tile.rows != rows.extent;
+  scope[rows.name] = has_spare_rows ? Halide::min(first_row + row_in_tile, last_row) : first_row + row_in_tile;
+  scope[depth.name] = part * size.steps + step_in_part;
+  algorithm.results[reduction.operands[1]] = blended(chained<Halide::Expr>(Exprs{column, scope[depth.name]}, places));
+  Func totals("totals");
+  const auto total = [&](const Halide::Expr& row_in_block, const Halide::Expr& which) {
+    return totals(chained<Halide::Expr>(Exprs{column, row_in_block}, places, Exprs{which}));
+  };
+  total(row, block) = Algorithm::identity(reduction);
+  const Halide::Expr own_row = tile_in_block * tile.rows + row_in_tile;
+  total(own_row, block) = algorithm.step(reduction, total(own_row, block), scope);
+  algorithm.results[position] = total(row % rows_in_block, row / rows_in_block);
+  Scheduled result{.output = algorithm.output(), .stream = panels_of(kernel, reduction, tile, size)};
+
+  // The schedule.
+  const Var lane("lane");
+  const Var vector("vector");
+  result.output.split(column, column, vector, tile.columns(), TailStrategy::GuardWithIf)
+      .split(vector, vector, lane, tile.lanes)
+      .split(row, block, row, rows_in_block, TailStrategy::GuardWithIf)
+      .reorder(chained<Halide::VarOrRVar>(Order{lane, vector, row}, places, Order{column, block}));
+  // Halide would take a large buffer of any other memory type from the heap.
+  totals.compute_at(result.output, column).store_in(Halide::MemoryType::Register);
+  totals.bound_extent(column, tile.columns()).bound(row, 0, rows_in_block).bound_extent(block, 1);
+  blended.compute_at(totals, part).store_in(Halide::MemoryType::Register).bound_extent(column, tile.columns());
+  for (Halide::Stage stage : {Halide::Stage(totals), totals.update(), Halide::Stage(blended)}) {
+    stage.split(column, column, lane, tile.lanes, TailStrategy::RoundUp);
+    if (tile.lanes > 1) stage.vectorize(lane);
+  }
+  if (tile.lanes > 1) result.output.vectorize(lane);
+  totals.update()
+      .reorder(chained<Halide::VarOrRVar>(Order{lane, column, row_in_tile, step_in_part, tile_in_block}, places,
+                                          Order{part}))
+      .unroll(column)
+      .unroll(row_in_tile);
+  blended.reorder(chained<Halide::VarOrRVar>(Order{lane}, places, Order{column, step}));
+  for (const Var& place : places) blended.unroll(place);
+  return result;
+}
+
+}  // namespace sylvite::halide_gen
