@@ -27,14 +27,7 @@ Index reshaped_index(const Shape& from, const Shape& to, const Index& index) {
         from_count = from_count * from[from_end++];
       }
     }
-    const Shape strides = dense_strides({from.begin() + from_start, from.begin() + from_end});
-    Dim above = 0;
-    for (size_t axis = from_start; axis < from_end; ++axis) {
-      if (from[axis] == 1) continue;
-      const Dim quotient = floor_divide(flat, strides[axis - from_start]);
-      result[axis] = quotient - above * from[axis];
-      above = quotient;
-    }
+    std::ranges::copy(unravel(flat, {from.begin() + from_start, from.begin() + from_end}), &result[from_start]);
     from_start = from_end;
     to_start = to_end;
   }
@@ -85,6 +78,19 @@ Dim address_of(const Index& index, const Shape& strides) {
   Dim address = 0;
   for (size_t axis = 0; axis < index.size(); ++axis) address = address + index[axis] * strides[axis];
   return address;
+}
+
+Index unravel(const Dim& position, const Shape& shape) {
+  const Shape strides = dense_strides(shape);
+  Index index(shape.size(), 0);
+  Dim above = 0;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) continue;
+    const Dim quotient = floor_divide(position, strides[axis]);
+    index[axis] = quotient - above * shape[axis];
+    above = quotient;
+  }
+  return index;
 }
 
 Shape summed_sizes(const Node& node) {

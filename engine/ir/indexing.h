@@ -32,6 +32,8 @@ Index index_of(const Loops& loops);
 Shape extents_of(const Loops& loops);
 /// The offset of an element under the given strides.
 Dim address_of(const Index& index, const Shape& strides);
+/// The index of the element at this position in row-major order.
+Index unravel(const Dim& position, const Shape& shape);
 
 /// The sizes of the axes that a reduce, a contract or a blend sums over.
 Shape summed_sizes(const Node& node);

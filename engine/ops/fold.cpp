@@ -104,14 +104,6 @@ std::optional<Dim> apply_to_dims(Function function, Element from, Element to, co
   }
 }
 
-Index unravel(int64_t position, const Shape& shape) {
-  Index index(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0; position /= shape[axis].value()) {
-    index[axis] = position % shape[axis].value();
-  }
-  return index;
-}
-
 std::optional<Dim> symbolic_element(const Node& node, const std::vector<Shape>& operands, Index index) {
   const Attributes& attributes = node.attributes;
   const Element element = node.types[0].element;

@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "engine/ir/indexing.h"
 #include "engine/ir/infer.h"
 #include "engine/ops/control.h"
 #include "engine/ops/core.h"
@@ -80,29 +81,26 @@ std::optional<Chain> chain_from(std::span<Node* const> nodes, const ValueMap<int
   return {};
 }
 
-/// The part of a value that one trip reads.
-Value part_for(const Dim& trip, const Shape& stack, Value whole) {
+/// The part of a value that is read at one position of the stack.
+Value part_for(const Index& position, Value whole) {
   if (whole.rank() == 0) return whole;
   Shape starts(whole.rank(), 0);
   Shape shape = whole.shape();
-  Dim rest = trip;
-  for (size_t axis = stack.size(); axis-- > 0;) {
-    const Dim outer = axis == 0 ? 0 : floor_divide(rest, stack[axis]);
-    if (shape[axis] != 1) starts[axis] = rest - outer * stack[axis];
-    shape[axis] = 1;
-    rest = outer;
+  for (size_t axis = 0; axis < position.size(); ++axis) {
+    if (std::exchange(shape[axis], 1) != 1) starts[axis] = position[axis];
   }
   return slice(whole, starts, Ints(whole.rank(), 1), shape);
 }
 
 Values run_in_turn(Graph& graph, const Chain& chain) {
   return repeat(graph, product(chain.stack), {}, [&](const Dim& trip, const Values&) {
+    const Index position = unravel(trip, chain.stack);
     ValueMap<Value> parts;
     for (Node* node : chain.nodes) {
       graph.origin = node->origin;
       Node copy{.op = node->op, .operands = node->operands, .attributes = node->attributes};
       for (Value& operand : copy.operands)
-        operand = parts.contains(operand) ? parts.at(operand) : part_for(trip, chain.stack, operand);
+        operand = parts.contains(operand) ? parts.at(operand) : part_for(position, operand);
       parts[node->result()] = emit(graph, std::move(copy));
     }
     Values results = chain.results;
