@@ -60,19 +60,7 @@ Value import_region_pool(Call& call) {
 }
 
 Value import_average_pool(Call& call) {
-  const Shape kernel = call.dims("kernel_shape");
-  const Window window = read_pooling_window(call);
-  const bool counts_padding = call.flag("count_include_pad");
-  const Value averages = average_pool(call[0], kernel, window, counts_padding);
-  // Without dilations, onnxruntime agrees with PyTorch, where such models come from.
-  if (counts_padding && window.round_up &&
-      std::ranges::any_of(window.dilations, [](int64_t step) { return step > 1; })) {
-    const Value inside = sum_pool(call[0], kernel, read_window(call));
-    check(call.graph, is_less(product(averages.shape()), product(inside.shape()) + 1),
-          "a dilated window hangs over the end, which ONNX counts as padding and onnxruntime does not; "
-          "give pads that cover it, or count_include_pad = 0");
-  }
-  return averages;
+  return average_pool(call[0], call.dims("kernel_shape"), read_pooling_window(call), call.flag("count_include_pad"));
 }
 
 Value lp_norm(Call& call, const std::function<Value(Value)>& add_up) {

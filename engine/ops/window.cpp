@@ -260,9 +260,17 @@ Value add_windows(Value columns, const Shape& sizes, const Shape& kernel, const 
 Value average_pool(Value x, const Shape& kernel, const Window& window, bool count_padding) {
   const auto build = [&] {
     const Slides slides = place_windows(x, kernel, window);
+    // Without dilations, onnxruntime agrees with PyTorch, where such models come from.
+    const bool is_disputed =
+        count_padding && std::ranges::any_of(slides, [](const Slide& slide) { return slide.dilation > 1; });
     // The number of elements in each window, as a product over the axes. An overhang never counts.
     Value count = scalar_like(x, 1);
     for (Slide slide : slides) {
+      if (is_disputed) {
+        check(x.graph(), is_less(slide.overhang, 1),
+              "a dilated window hangs over the end, which ONNX counts as padding and onnxruntime does not; "
+              "give pads that cover it, or count_include_pad = 0");
+      }
       Shape line(x.rank(), 1);
       line[slide.axis] = x.size(slide.axis);
       if (count_padding)
