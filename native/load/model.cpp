@@ -39,7 +39,7 @@ class ReferenceModel : public Model {
 Model::Model(Manifest manifest) : manifest_(std::move(manifest)) {}
 
 NamedTensors Model::run(const NamedTensors& inputs) {
-  const std::vector<Tensor> results = run_in_order(in_order(names_of(manifest_.inputs), inputs));
+  const std::vector<Tensor> results = run_in_order(in_order(input_names_, inputs));
   NamedTensors outputs;
   for (size_t i = 0; i < results.size(); ++i) outputs[manifest_.outputs[i].name] = results[i];
   return outputs;
@@ -83,7 +83,7 @@ void Model::reset_state() {
 
 double Model::time(const NamedTensors& inputs, double seconds) {
   const std::scoped_lock lock(mutex_);
-  return time_calls(in_order(names_of(manifest_.inputs), inputs), seconds);
+  return time_calls(in_order(input_names_, inputs), seconds);
 }
 
 double Model::time_calls(const std::vector<Tensor>& inputs, double seconds) {

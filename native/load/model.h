@@ -41,6 +41,7 @@ class Model {
 
  private:
   Manifest manifest_;
+  std::vector<std::string> input_names_ = names_of(manifest_.inputs);
   std::mutex mutex_;
 };
 
