@@ -53,11 +53,12 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, const Hal
   const Expr zero = Halide::cast<int32_t>(Halide::reinterpret<uint64_t>(output_pointer) == 0);
   if (algorithm.isa.is_jitted && algorithm.kernel.family == Family::tile) body = pin_epilogue_loads(body, zero);
   body = hide_negative_indices(ir::simplify(body), zero);
+  const bool is_hexagon = target.arch == Halide::Target::Hexagon;
   // Loads in place of prefetches pay only for weights in main memory.
-  if (scheduled.stream && algorithm.isa.name != "hvx" && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
+  if (scheduled.stream && !is_hexagon && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
     body = fetch_ahead(body, *scheduled.stream, algorithm.isa, zero);
   if (algorithm.isa.name == "relaxed") body = use_relaxed_dot(ir::substitute_in_all_lets(body));
-  if (algorithm.isa.name == "hvx") body = mend_for_hexagon(body);
+  if (is_hexagon) body = mend_for_hexagon(body);
   return algorithm.kernel.splits ? split_into_parts(body, buffer_name(0)) : body;
 }
 
@@ -76,9 +77,8 @@ ir::Stmt lower_from(Width width, const Kernel& kernel, const Isa& isa, const Hal
 }  // namespace
 
 void compile_kernel(const Kernel& kernel, const Isa& isa, const std::string& symbol, const std::string& path) {
-  // LLVM's software pipeliner loses values that a loop keeps for two trips, and its late if-conversion aborts on live
-  // vector pairs. Halide reads this when it first starts LLVM.
-  if (isa.name == "hvx") setenv("HL_LLVM_ARGS", "-enable-pipeliner=false -ifcvt-limit=0", 1);
+  // Halide reads this when it first starts LLVM.
+  if (isa.llvm_arguments != nullptr) setenv("HL_LLVM_ARGS", isa.llvm_arguments, 1);
   const Halide::Target target(std::string(isa.halide_target) + "-no_runtime-no_asserts-no_bounds_query-strict_float");
   std::vector<Halide::Argument> arguments;
   const auto add_argument = [&](const std::string& name, const Halide::Type& type) {

@@ -20,6 +20,8 @@ struct Isa {
   bool is_jitted = false;
   /// Whether every vector has `vector_bytes` lanes, so that 32-bit numbers take four registers.
   bool has_fixed_lanes = false;
+  /// What LLVM must be told, to make right code.
+  const char* llvm_arguments = nullptr;
 };
 
 inline constexpr std::array<Isa, 9> isa_table{{
@@ -33,7 +35,9 @@ inline constexpr std::array<Isa, 9> isa_table{{
      true},
     {"neon", "arm-64-linux", 16, 32, 8, true},
     {"dot", "arm-64-linux-arm_dot_prod", 16, 32, 8, true},
-    {"hvx", "hexagon-32-noos-hvx-hvx_v66", 128, 8, 4, false, false, true},
+    // The software pipeliner loses values that a loop keeps for two trips, and late if-conversion aborts on live vector
+    // pairs.
+    {"hvx", "hexagon-32-noos-hvx-hvx_v66", 128, 8, 4, false, false, true, "-enable-pipeliner=false -ifcvt-limit=0"},
 }};
 
 }  // namespace sylvite::halide_gen
