@@ -93,10 +93,11 @@ def race_in_browser(browser, workloads, expected, seconds, threads, folder):
     for (name, (source, _)), result in zip(
         workloads.items(), run_in_browser(folder / "web", jobs, browser), strict=True
     ):
-        agreement, _ = (check_agreement(source, result[side]["outputs"], expected[name]) for side in SIDES)
-        own, peer = (statistics.median(result[side]["times"]) for side in SIDES)
-        rows.append((name, [f"{agreement:.3g}", f"{own:.3g}", f"{peer:.3g}"], peer / own))
-    print_table(f"{browser.title()}, {threads} thread(s): ms a call", ["agreement", "Sylvite", "onnxruntime-web"], rows)
+        agreement, *_ = [check_agreement(source, side["outputs"], expected[name]) for side in result.values()]
+        times = [statistics.median(side["times"]) for side in result.values()]
+        rows.append((name, [f"{figure:.3g}" for figure in (agreement, *times)], times[1] / times[0]))
+    columns = ["agreement", "Sylvite", "onnxruntime-web", *(["Sylvite on one thread"] if threads > 1 else [])]
+    print_table(f"{browser.title()}, {threads} thread(s): ms a call", columns, rows)
     if (browser, threads) == ("chromium", 1):
         print_chart("Beside onnxruntime-web in Chromium", rows)
 

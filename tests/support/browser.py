@@ -17,7 +17,8 @@ def run_in_browser(folder, jobs, browser="chromium"):
     """Each job names a compiled "module" under `folder` and has "inputs"; with "onnx" and "seconds" it is a race.
 
     Gives for each job the "outputs", the "times" of each turn, the time to the "first" result, the "files" that were
-    fetched and the longest "download", for "sylvite" and for the "peer".
+    fetched and the longest "download", for "sylvite", for the "peer" and, in a race with "threads", for Sylvite
+    "alone" on one.
     """
     described = []
     for number, job in enumerate(jobs):

@@ -45,6 +45,7 @@ async function run({ module, inputs, onnx, seconds, threads = 1 }) {
   for (const [name, load, file] of [
     ["sylvite", loadOwn, module],
     ["peer", loadPeer, onnx],
+    ["alone", () => loadOwn(module, inputs, 1), seconds && threads > 1 && module],
   ]) {
     if (!file) continue;
     const start = performance.now();
