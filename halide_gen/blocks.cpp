@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <tuple>
 
 #include "halide_gen/tiling.h"
 
@@ -73,7 +74,8 @@ Stream panels_of(const Kernel& kernel, const Term& reduction, const Tile& tile, 
 bool suits_blocks(const Algorithm& algorithm) {
   const Kernel& kernel = algorithm.kernel;
   const Term& reduction = kernel.terms[kernel.reductions()[0]];
-  if (kernel.panel == 0 || kernel.terms[reduction.operands[1]].kind != Term::Kind::blend) return false;
+  if (kernel.panel == 0 || kernel.is_exact || kernel.terms[reduction.operands[1]].kind != Term::Kind::blend)
+    return false;
   const Loops rows = row_loops(algorithm);
   return rows.size() == 1 && !kernel.varies(reduction.operands[1], rows[0].name) &&
          !kernel.varies(reduction.operands[0], kernel.vector_loop) && reduction.loops.size() == 1 &&
@@ -98,29 +100,36 @@ Scheduled schedule_blocks(Algorithm& algorithm, Width width) {
   const Var row(rows.name);
   const Var step(depth.name);
   const Var block("block");
+  const Var part("part");
 
-  // The algorithm. A block's totals are summed over parts of the reduction, each of which has its blended weights.
+  // The algorithm. Each part of the reduction has a sum of its own, which also keeps the rounding error small.
   Scope scope = algorithm.own_scope();
   scope[depth.name] = step;
   Func blended(blended_name);
   blended(chained<Var>(Vars{column, step}, places)) = algorithm.value(reduction.operands[1], scope);
 
-  Halide::RDom walk(0, tile.rows, 0, size.steps, 0, size.tiles, 0, algorithm.index(depth.extent) / size.steps);
-  const auto [row_in_tile, step_in_part, tile_in_block, part] = std::tuple(walk.x, walk.y, walk.z, walk.w);
-  const Halide::Expr first_row = block * rows_in_block + tile_in_block * tile.rows;
+  const Halide::RDom steps(0, size.steps);
   const Halide::Expr last_row = algorithm.index(rows.extent) - 1;
-  walk.where(first_row <= last_row);
-  const bool has_spare_rows = floor_divide(rows.extent, tile.rows) * tile.rows != rows.extent;
-  scope[rows.name] = has_spare_rows ? Halide::min(first_row + row_in_tile, last_row) : first_row + row_in_tile;
-  scope[depth.name] = part * size.steps + step_in_part;
+  if (floor_divide(rows.extent, tile.rows) * tile.rows != rows.extent) scope[rows.name] = Halide::min(row, last_row);
+  scope[depth.name] = part * size.steps + steps;
   algorithm.results[reduction.operands[1]] = blended(chained<Halide::Expr>(Exprs{column, scope[depth.name]}, places));
+  Func sums("sums");
+  const Vars axes = chained<Var>(Vars{column, row, part}, places);
+  sums(axes) = Algorithm::identity(reduction);
+  sums(axes) = algorithm.step(reduction, sums(axes), scope);
+
+  Halide::RDom walk(0, tile.rows, 0, size.tiles, 0, algorithm.index(depth.extent) / size.steps);
+  const auto [row_in_tile, each_tile, each_part] = std::tuple(walk.x, walk.y, walk.z);
+  const Halide::Expr first_row = block * rows_in_block + each_tile * tile.rows;
+  walk.where(first_row <= last_row);
   Func totals("totals");
   const auto total = [&](const Halide::Expr& row_in_block, const Halide::Expr& which) {
     return totals(chained<Halide::Expr>(Exprs{column, row_in_block}, places, Exprs{which}));
   };
   total(row, block) = Algorithm::identity(reduction);
-  const Halide::Expr own_row = tile_in_block * tile.rows + row_in_tile;
-  total(own_row, block) = algorithm.step(reduction, total(own_row, block), scope);
+  const Halide::Expr own_row = each_tile * tile.rows + row_in_tile;
+  const Halide::Expr sum = sums(chained<Halide::Expr>(Exprs{column, first_row + row_in_tile, each_part}, places));
+  total(own_row, block) = algorithm.join(reduction.function, total(own_row, block), sum);
   algorithm.results[position] = total(row % rows_in_block, row / rows_in_block);
   Scheduled result{.output = algorithm.output(), .stream = panels_of(kernel, reduction, tile, size)};
 
@@ -134,17 +143,20 @@ Scheduled schedule_blocks(Algorithm& algorithm, Width width) {
   // Halide would take a large buffer of any other memory type from the heap.
   totals.compute_at(result.output, column).store_in(Halide::MemoryType::Register);
   totals.bound_extent(column, tile.columns()).bound(row, 0, rows_in_block).bound_extent(block, 1);
-  blended.compute_at(totals, part).store_in(Halide::MemoryType::Register).bound_extent(column, tile.columns());
-  for (Halide::Stage stage : {Halide::Stage(totals), totals.update(), Halide::Stage(blended)}) {
+  blended.compute_at(totals, each_part).store_in(Halide::MemoryType::Register).bound_extent(column, tile.columns());
+  sums.compute_at(totals, each_tile).store_in(Halide::MemoryType::Register);
+  sums.bound_extent(column, tile.columns()).bound_extent(row, tile.rows);
+  for (Halide::Stage stage :
+       {Halide::Stage(totals), totals.update(), Halide::Stage(sums), sums.update(), Halide::Stage(blended)}) {
     stage.split(column, column, lane, tile.lanes, TailStrategy::RoundUp);
     if (tile.lanes > 1) stage.vectorize(lane);
   }
   if (tile.lanes > 1) result.output.vectorize(lane);
   totals.update()
-      .reorder(chained<Halide::VarOrRVar>(Order{lane, column, row_in_tile, step_in_part, tile_in_block}, places,
-                                          Order{part}))
+      .reorder(chained<Halide::VarOrRVar>(Order{lane, column, row_in_tile, each_tile}, places, Order{each_part}))
       .unroll(column)
       .unroll(row_in_tile);
+  sums.unroll(column).unroll(row).update().reorder(lane, column, row, steps).unroll(column).unroll(row);
   blended.reorder(chained<Halide::VarOrRVar>(Order{lane}, places, Order{column, step}));
   for (const Var& place : places) blended.unroll(place);
   return result;
