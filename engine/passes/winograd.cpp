@@ -98,14 +98,15 @@ Value filtered(Node& node, const Transforms& transforms, bool is_stored) {
   covered[3] = maximum(covered[3], across * outputs + taps - 1);
   const Value x = extend(given, covered, Scalar::integer(given.element(), 0));
 
-  // The axes of a tile go first and the channels last, since a blend stores its result in the order of its axes.
-  const Value strips = transpose(unfold(x, {2}, {down}, {side}, {outputs}, {1}), {4, 0, 2, 3, 1});
-  const Value squares = unfold(blend(transforms.data, strips, 0), {3}, {across}, {side}, {outputs}, {1});
-  const Value tiles = blend(transforms.data, transpose(squares, {5, 0, 1, 2, 3, 4}), 0);
+  // A blend stores its result in the order of its axes. Rows of tiles stay apart, so that each keeps to one thread.
+  const Value strips = transpose(unfold(x, {2}, {down}, {side}, {outputs}, {1}), {0, 2, 4, 3, 1});
+  const Value squares = unfold(blend(transforms.data, strips, 2), {3}, {across}, {side}, {outputs}, {1});
+  const Value tiles = blend(transforms.data, transpose(squares, {5, 2, 0, 1, 3, 4}), 0);
   const Value filters = transformed_filters(node.operands[1], transforms.filter, is_stored);
   const Value products = contract(tiles, filters, "banhwc,mcab->banhwm");
-  const Value y = blend(transforms.result, blend(transforms.result, products, 0), 1);
-  const Value whole = reshape(transpose(y, {2, 5, 3, 1, 4, 0}), {shape[0], shape[1], down * outputs, across * outputs});
+  const Value narrowed = blend(transforms.result, transpose(products, {2, 3, 1, 0, 4, 5}), 3);
+  const Value y = transpose(blend(transforms.result, narrowed, 2), {0, 5, 1, 2, 4, 3});
+  const Value whole = reshape(y, {shape[0], shape[1], down * outputs, across * outputs});
   return slice(whole, Shape(4, 0), Ints(4, 1), shape);
 }
 
