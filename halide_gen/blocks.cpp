@@ -59,9 +59,8 @@ Block choose_block(const Algorithm& algorithm, const Tile& tile, const Dim& rows
 
 Stream panels_of(const Kernel& kernel, const Term& reduction, const Tile& tile, const Block& block) {
   const size_t load = kernel.beneath_blends(reduction.operands[1]);
-  int64_t bytes = byte_size(Element::float32);
-  for (size_t term = reduction.operands[1]; term != load; term = kernel.terms[term].operands[0])
-    bytes *= kernel.terms[term].loops[0].extent.value();
+  const int64_t taps = product(extents_of(kernel.blended_taps(reduction.operands[1]))).value();
+  const int64_t bytes = taps * byte_size(Element::float32);
   const Dim columns = panel_count(kernel.loop(kernel.vector_loop).extent, kernel.panel) * kernel.panel;
   return {.buffer = buffer_name(kernel.terms[load].buffer),
           .bytes_for_step = static_cast<int>(bytes * tile.lanes),

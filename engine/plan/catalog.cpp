@@ -123,9 +123,7 @@ Catalog::Catalog(Plan& plan, const Machine& machine, const Graph& graph) : plan_
   size_t bytes = 0;
   for_each_node(graph.body, [&](const Node& node) {
     for (const Value operand : node.operands)
-      bytes += (node.op == Op::contract || node.op == Op::blend) && operand.is(Op::constant)
-                   ? operand.attributes().tensor.bytes().size()
-                   : 0;
+      bytes += is_product(node) && operand.is(Op::constant) ? operand.attributes().tensor.bytes().size() : 0;
   });
   is_large_ = bytes > most_cached_bytes;
 }

@@ -52,8 +52,6 @@ bool is_simple(const Request& request) {
   return request.views < most_views && length < most_variables;
 }
 
-bool is_product(const Node& node) { return node.op == Op::contract || node.op == Op::blend; }
-
 class Fusion {
  public:
   explicit Fusion(const Graph& graph) {
@@ -237,6 +235,8 @@ bool is_expression(const Node& node) {
                              Op::reduce,   Op::contract, Op::blend, Op::gather};
   return traits(node.op).is_view || std::ranges::count(kinds, node.op) > 0;
 }
+
+bool is_product(const Node& node) { return node.op == Op::contract || node.op == Op::blend; }
 
 Values copied_operands(const Node& node) { return node.op == Op::scatter ? Values{node.operands[0]} : node.operands; }
 

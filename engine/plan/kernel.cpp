@@ -58,6 +58,12 @@ size_t Kernel::beneath_blends(size_t term) const {
   return terms[term].kind == Term::Kind::blend ? beneath_blends(terms[term].operands[0]) : term;
 }
 
+Loops Kernel::blended_taps(size_t term) const {
+  Loops taps;
+  for (; terms[term].kind == Term::Kind::blend; term = terms[term].operands[0]) taps.push_back(terms[term].loops[0]);
+  return taps;
+}
+
 const Loop& Kernel::loop(const std::string& name) const { return *std::ranges::find(loops, name, &Loop::name); }
 
 Dim panel_count(const Dim& columns, const Dim& width) {

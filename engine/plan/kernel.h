@@ -71,6 +71,8 @@ struct Kernel {
   [[nodiscard]] bool is_blend_loop(const std::string& loop) const;
   /// What a term is made of by blends alone, which may be the term itself.
   [[nodiscard]] size_t beneath_blends(size_t term) const;
+  /// The loops of those blends, outermost first.
+  [[nodiscard]] Loops blended_taps(size_t term) const;
   [[nodiscard]] const Loop& loop(const std::string& name) const;
 };
 

@@ -123,8 +123,7 @@ std::optional<Draft> pack_factor(Draft& draft, const Machine& machine,
     kernel.dot = split_for_dot(draft, reduction, *factor, kernel.terms[other], machine);
   }
   packing.summed = used_by(reduction.loops, load.dim);
-  for (size_t term = reduction.operands[side]; term != *factor; term = kernel.terms[term].operands[0])
-    packing.summed.push_back(kernel.terms[term].loops[0]);
+  for (const Loop& tap : kernel.blended_taps(reduction.operands[side])) packing.summed.push_back(tap);
   std::erase(packing.outer, vector);
   std::erase(packing.summed, vector);
   if (kernel.dot) {
