@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "engine/ir/format.h"
 
@@ -206,6 +207,8 @@ Type blend_type(const Node& node) {
   if (!matrix.is_defined() || matrix.element() != Element::float32 || matrix.shape().size() != 2 ||
       !std::ranges::all_of(matrix.shape(), is_short))
     fail("blend needs a float32 matrix whose sides are from 2 to {}", blend_limit);
+  if (!std::ranges::all_of(matrix.values<float>(), [](float entry) { return entry == 0 || std::isnormal(entry); }))
+    fail("blend cannot take an infinity, a NaN or a subnormal number in its matrix");
   Type type = node.operands[0].type();
   Dim& size = type.shape[only_axis(node)];
   if (type.element != matrix.element() || size != matrix.shape()[1])

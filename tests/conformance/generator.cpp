@@ -120,9 +120,18 @@ class Generator {
     return reinterpret(is_float(x.element()) ? select(equal(x, x), x, 1) : x, to);
   }
 
+  Value blended(Value x, int64_t axis) {
+    constexpr std::array entries{0.0F, 0.0F, 1.0F, -1.0F, 0.5F, -2.0F, 0.3F};
+    const Tensor matrix(Element::float32, {2 + pick(blend_limit - 1), x.size(axis).value()});
+    for (float& entry : matrix.values<float>()) entry = entries.at(pick(entries.size()));
+    return blend(matrix, x, axis);
+  }
+
   Value reduced(Value x, int64_t axis) {
     const int64_t choice = pick(6);
     if (choice == 0 && is_float(x.element())) return pick(2) == 0 ? softmax(x, {axis}) : standardize(x, {axis}, 0.1)[0];
+    const int64_t taps = x.size(axis).is_constant() ? x.size(axis).value() : 0;
+    if (choice > 3 && x.element() == Element::float32 && taps >= 2 && taps <= blend_limit) return blended(x, axis);
     const Ints axes = choice == 1 ? axis_range(0, x.rank()) : choice == 2 ? axis_range(axis, x.rank()) : Ints{axis};
     const Value total = reduce(reducer(x), x, axes);
     return pick(3) == 0 ? maximum(x, total) : total;

@@ -59,6 +59,7 @@ TEST(Blend, NeedsASmallMatrixThatFits) {
   Graph graph;
   const Value x = graph.input("x", {Element::float32, {3, 10}});
   EXPECT_ERROR(blend(Tensor(Element::float32, {2, 10}), x, 1), "sides are from 2 to 9");
+  EXPECT_ERROR(blend(Tensor::of<float>({2, 3}, {1, 2, 3, 4, 5, NAN}), x, 0), "a NaN");
   EXPECT_ERROR(blend(Tensor(Element::float32, {2, 4}), x, 0), "cannot blend axis 0 of float32[3, 10]");
 }
 
