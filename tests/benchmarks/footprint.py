@@ -50,7 +50,7 @@ def peak_live_bytes(source, inputs):
 
 
 def used_bytes(target, folder, inputs, calls):
-    """By the model in `folder / target`, after its first call and after `calls` more."""
+    """By the model in `folder / target`: at its peak, after its first call, and after `calls` more."""
     command = ["node", HERE / "memory.mjs"] if target == "web" else [folder / "memory"]
     if target == "native":
         sources = [f"-I{folder}", HERE / "memory.c", folder / "native/libmodel.so"]
@@ -74,7 +74,7 @@ def main():
             weights = (folder / "native/weights.bin").stat().st_size
             file = sum(path.stat().st_size for path in source.path().parent.glob(f"{source.path().name}*"))
             budget = weights + 1.2 * peak_live_bytes(source, inputs) + 2 * MEGABYTE
-            used = [used_bytes(target, folder, inputs, 100)[1] for target in TARGETS]
+            used = [used_bytes(target, folder, inputs, 100)[0] for target in TARGETS]
             sizes = [f"{size / MEGABYTE:.1f}" for size in (budget, *used)]
             print(f"| {name} | {' | '.join([*seconds, f'{weights / file:.2f}', *sizes])} |", flush=True)
 

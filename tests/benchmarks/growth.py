@@ -15,14 +15,14 @@ from support.workloads import WORKLOADS
 CALLS = 100_000
 
 
-def growth(name, target):
+def grows(name, target):
     source, inputs = WORKLOADS[name]
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         sylvite.compile(source.path(), target=target, shapes=source.shapes).save(folder / target)
-        first, last = used_bytes(target, folder, inputs, CALLS)
+        _, first, last = used_bytes(target, folder, inputs, CALLS)
     print(f"{name}, {target}: {first} bytes after the first call, {last} after {CALLS} more", flush=True)
-    return last - first
+    return last > first
 
 
 def main():
@@ -32,7 +32,7 @@ def main():
     arguments = parser.parse_args()
     runs = itertools.product(arguments.workload or WORKLOADS, arguments.target or TARGETS)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        if any(list(pool.map(lambda run: growth(*run), runs))):
+        if any(list(pool.map(lambda run: grows(*run), runs))):
             sys.exit("memory grew")
 
 

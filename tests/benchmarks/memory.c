@@ -1,5 +1,5 @@
-// Prints how far a native model has raised this program's peak of resident bytes, after its first call and after its
-// last. footprint.py gives the arguments.
+// Prints how far a native model has raised this program's peak of resident bytes, and then the program's own pages in
+// bytes, after its first call and after its last. footprint.py gives the arguments.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,15 +7,20 @@
 
 enum { MOST_AXES = 8, MOST_INPUT_BYTES = 1 << 24 };
 
-static long peak_bytes(void) {
-  FILE* const status = fopen("/proc/self/status", "r");
+static long reported_bytes(const char* path, const char* format) {
+  FILE* const report = fopen(path, "r");
   char line[256];
   long kilobytes = 0;
-  while (fgets(line, sizeof line, status) && sscanf(line, "VmHWM: %ld", &kilobytes) != 1) {
+  while (fgets(line, sizeof line, report) && sscanf(line, format, &kilobytes) != 1) {
   }
-  fclose(status);
+  fclose(report);
   return kilobytes * 1024;
 }
+
+// This is an estimate to a few pages, and may even fall. It has the mapped weights too.
+static long peak_bytes(void) { return reported_bytes("/proc/self/status", "VmHWM: %ld"); }
+// This is an exact count, of all but mapped files.
+static long own_bytes(void) { return reported_bytes("/proc/self/smaps_rollup", "Anonymous: %ld"); }
 
 int main(int count, char** words) {
   const long before = peak_bytes();
@@ -34,12 +39,12 @@ int main(int count, char** words) {
     for (int axis = 0; axis < inputs[i].rank; ++axis) dims[i][axis] = atoi(*next++);
     if (fread(data, 1, MOST_INPUT_BYTES, fopen(*next++, "rb")) == 0) return 1;
   }
-  long peaks[2] = {0};
+  long first = 0;
   for (int call = 0; call <= atoi(words[2]); ++call) {
     if (native_run(model, inputs, outputs)) return 1;
-    if (call == 0) peaks[0] = peak_bytes() - before;
+    if (call == 0) first = own_bytes();
   }
-  peaks[1] = peak_bytes() - before;
-  printf("%ld %ld\n", peaks[0], peaks[1]);
+  const long last = own_bytes();
+  printf("%ld %ld %ld\n", peak_bytes() - before, first, last);
   return 0;
 }

@@ -1,4 +1,5 @@
-// Prints the bytes of a web model's memory after its first call and after its last. footprint.py gives the arguments.
+// Prints the bytes of a web model's memory: its peak, and its size after the first call and after the last.
+// footprint.py gives the arguments.
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
@@ -16,7 +17,8 @@ for (const { name } of JSON.parse(readFileSync(`${folder}/model.json`)).inputs) 
   const dims = words.splice(0, Number(words.shift())).map(Number);
   inputs[name] = { dims, data: new Elements(Uint8Array.from(readFileSync(words.shift())).buffer) };
 }
-for (const count of [1, Number(calls)]) {
+const [first, last] = [1, Number(calls)].map((count) => {
   for (let call = 0; call < count; call++) model.run(inputs);
-  console.log(memory.buffer.byteLength);
-}
+  return memory.buffer.byteLength;
+});
+console.log(`${last} ${first} ${last}`);
