@@ -10,25 +10,20 @@ namespace {
 
 struct CAlgebra {
   const std::map<std::string, std::string>& names;
-  /// Gives a subexpression a place in the table; null inside loops, where products are not checked either.
-  std::function<std::string(const std::string&)> keep;
 
   static std::string number(int64_t value) { return value == INT64_MIN ? "INT64_MIN" : std::to_string(value); }
   [[nodiscard]] std::string symbol(const std::shared_ptr<const Dim::Atom>& atom) const { return names.at(atom->name); }
   static std::string add(const std::string& a, const std::string& b) { return a + " + " + b; }
-  [[nodiscard]] std::string multiply(const std::string& a, const std::string& b) const {
-    return keep ? formatted("sylvite_multiply(&overflow, {}, {})", a, b) : a + " * " + b;
-  }
-  [[nodiscard]] std::string apply(Dim::Kind kind, const std::string& a, const std::string& b) const {
-    const std::string call = formatted("sylvite_{}({}, {})", name_of(kind), a, b);
-    return keep ? keep(call) : call;
+  static std::string multiply(const std::string& a, const std::string& b) { return a + " * " + b; }
+  static std::string apply(Dim::Kind kind, const std::string& a, const std::string& b) {
+    return formatted("sylvite_{}({}, {})", name_of(kind), a, b);
   }
 };
 
 }  // namespace
 
 std::string c_expression(const Dim& dim, const std::map<std::string, std::string>& names) {
-  return "(" + dim.interpret(CAlgebra{names, {}}) + ")";
+  return "(" + dim.interpret(CAlgebra{names}) + ")";
 }
 
 HostSizes::HostSizes(const Plan& plan)
@@ -91,6 +86,29 @@ std::string HostSizes::derive(size_t stage, const std::string& expression) {
   return entry->second;
 }
 
+/// A product of sums multiplies out to very many terms. Horner's form, with each part kept, has few again.
+std::string HostSizes::checked(size_t stage, const Dim& dim) {
+  if (dim.is_constant()) return CAlgebra::number(dim.value());
+  if (const Dim::Atom* const atom = dim.as_atom()) {
+    if (atom->kind == Dim::Kind::symbol) return names_.at(atom->name);
+    const std::string left = checked(stage, atom->arguments[0]);
+    return derive(stage, CAlgebra::apply(atom->kind, left, checked(stage, atom->arguments[1])));
+  }
+  std::map<std::string, std::vector<Dim::Term>> by_last_factor;
+  for (Dim::Term term : dim.terms()) {
+    const std::string last = checked(stage, Dim({{{term.factors.back()}, 1}}));
+    term.factors.pop_back();
+    by_last_factor[last].push_back(std::move(term));
+  }
+  std::vector<std::string> parts;
+  for (const auto& [last, terms] : by_last_factor) {
+    const Dim rest(terms);
+    parts.push_back(rest == 1 ? last : formatted("sylvite_multiply(&overflow, {}, {})", checked(stage, rest), last));
+  }
+  if (dim.offset() != 0) parts.push_back(CAlgebra::number(dim.offset()));
+  return derive(stage, joined(parts, std::identity(), " + "));
+}
+
 std::string HostSizes::limited(const Dim& dim) {
   std::string name = (*this)(dim);
   Stage& stage = stages_[plan_.stage_of({dim})];
@@ -102,11 +120,8 @@ std::string HostSizes::limited(const Dim& dim) {
 
 std::string HostSizes::operator()(const Dim& dim) {
   const auto is_counter = [&](const std::string& name) { return counters_.contains(name); };
-  if (dim.is_constant()) return CAlgebra::number(dim.value());
-  if (std::ranges::any_of(symbols_of({dim}), is_counter)) return c_expression(dim, names_);
-  const auto keep = [&, stage = plan_.stage_of({dim})](const std::string& part) { return derive(stage, part); };
-  const std::string expression = dim.interpret(CAlgebra{names_, keep});
-  return dim.as_atom() != nullptr ? expression : keep(expression);
+  return std::ranges::any_of(symbols_of({dim}), is_counter) ? c_expression(dim, names_)
+                                                            : checked(plan_.stage_of({dim}), dim);
 }
 
 std::string HostSizes::counter(const std::string& symbol) {

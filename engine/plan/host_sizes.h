@@ -41,6 +41,7 @@ class HostSizes {
 
   void lay_out_arenas();
   std::string derive(size_t stage, const std::string& expression);
+  std::string checked(size_t stage, const Dim& dim);
   std::string limited(const Dim& dim);
 
   const Plan& plan_;

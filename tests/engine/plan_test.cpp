@@ -1,5 +1,7 @@
 #include "engine/plan/plan.h"
 
+#include <algorithm>
+
 #include "engine/ir/format.h"
 #include "engine/ops/linear.h"
 #include "engine/ops/math.h"
@@ -8,6 +10,7 @@
 #include "engine/ops/window.h"
 #include "engine/passes/passes.h"
 #include "engine/plan/host.h"
+#include "engine/plan/host_sizes.h"
 #include "tests/support/graphs.h"
 
 namespace sylvite {
@@ -92,6 +95,24 @@ TEST(Plan, KernelsOfRandomGraphsSurviveSerialising) {
       ASSERT_EQ(copy.store().dim, kernel.store().dim) << "seed " << seed;
     }
   }
+}
+
+TEST(Host, WorksOutAProductOfSumsWithoutMultiplyingItOut) {
+  Shape symbols;
+  Dim count = 1;
+  for (const char axis : {'a', 'b', 'c', 'd'}) {
+    Dim size = 1;
+    for (int part = 0; part < 4; ++part) size = size + symbols.emplace_back(Dim::symbol(formatted("{}{}", axis, part)));
+    count = count * size;
+  }
+  Plan plan;
+  for (const Dim& symbol : symbols) plan.inputs.push_back({format_as(symbol), {Element::uint8, {symbol}}});
+  HostSizes sizes(plan);
+  sizes(count);
+  const std::string code = sizes.measure();
+  ASSERT_EQ(count.terms().size(), 624U);
+  // Each product takes the address of the flag for overflow.
+  EXPECT_LE(std::ranges::count(code, '&'), 2 * std::ssize(symbols)) << code;
 }
 
 TEST(Host, KeepsUsersTextAsText) {
