@@ -1,6 +1,7 @@
 """Installs what the tests need, builds Sylvite, and runs them."""
 
 import argparse
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 from emscripten import test_engine_in_node
@@ -23,8 +24,8 @@ def main() -> None:
 
     step("Testing compiled models against the evaluator, beside the APIs, the server, the browsers and real models")
     counts = {"SYLVITE_GRAPHS": "500", "SYLVITE_EXACT_GRAPHS": "5000"} if long else {}
-    # Each of the two mostly uses one core.
-    with ThreadPoolExecutor(1) as beside:
+    # pytest takes longest and mostly uses one core, so the others give way to it.
+    with ThreadPoolExecutor(1, initializer=os.nice, initargs=(10,)) as beside:
         others = [beside.submit(run_native, "native_tests", "--gtest_brief=1", **counts)]
         if arguments.lint:
             others.append(beside.submit(lint_c))
