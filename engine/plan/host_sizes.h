@@ -52,7 +52,7 @@ class HostSizes {
   std::vector<Stage> stages_;
 };
 
-/// The dim in C, with the symbols called as `names` says.
+/// The dim in C, with the symbols called as `names` says. Its products are not checked for overflow.
 std::string c_expression(const Dim& dim, const std::map<std::string, std::string>& names);
 
 }  // namespace sylvite
