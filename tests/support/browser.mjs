@@ -2,6 +2,7 @@
 // browser.mjs FOLDER chromium|firefox|webkit [PAGE].
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readSync } from "node:fs";
 import { mkdtemp, open, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
@@ -21,6 +22,20 @@ const types = {
   ".wasm": "application/wasm",
 };
 
+// The server shares the processor with the browser, so it sends a length, as a static host does, and reuses its buffer.
+async function send(file, response) {
+  try {
+    response.setHeader("Content-Length", (await file.stat()).size);
+    const buffer = Buffer.allocUnsafe(1 << 20);
+    for (let length; !response.destroyed && (length = readSync(file.fd, buffer));) {
+      await new Promise((resolve) => response.write(buffer.subarray(0, length), resolve));
+    }
+    response.end();
+  } finally {
+    await file.close();
+  }
+}
+
 const server = createServer(async (request, response) => {
   if (request.method === "POST") return server.emit("results", await text(request), response.end());
   response.setHeader("Cache-Control", "no-store");
@@ -34,8 +49,7 @@ const server = createServer(async (request, response) => {
   );
   if (request.method === "PUT") return writeFile(join(folder, path[0]), request).then(() => response.end());
   try {
-    const file = root !== "" && (await open(join(roots[root], ...path)));
-    if (file) file.createReadStream({ highWaterMark: 1 << 20 }).pipe(response);
+    if (root !== "") await send(await open(join(roots[root], ...path)), response);
     else response.end('<!doctype html><script type="module" src="/support/page.mjs"></script>');
   } catch {
     response.writeHead(404).end();
