@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/ir/compute.h"
+#include "halide_gen/half.h"
 
 namespace sylvite::halide_gen {
 namespace {
@@ -139,7 +140,7 @@ Number Algorithm::blend(const Term& term, Scope scope) const {
   for (int tap = 0; tap < term.loops[0].extent.value(); ++tap) {
     std::map<size_t, Number> known;
     scope[term.loops[0].name] = tap;
-    taps.push_back(number(term.operands[0], scope, known));
+    taps.push_back(convert(number(term.operands[0], scope, known), term.element));
   }
   std::vector<Expr> rows;
   for (size_t start = 0; start < term.matrix.size(); start += taps.size())
@@ -148,9 +149,10 @@ Number Algorithm::blend(const Term& term, Scope scope) const {
 }
 
 Expr Algorithm::finish(const Number& number) const {
+  const Expr resolved = resolve_multiply_adds(number.expr, isa.has_fma && !kernel.is_exact);
   // Some of Halide's passes walk a shared subexpression once for each path to it.
-  return Halide::Internal::common_subexpression_elimination(
-      resolve_multiply_adds(number.expr, isa.has_fma && !kernel.is_exact));
+  return Halide::Internal::common_subexpression_elimination(isa.converts_half() ? resolved
+                                                                                : emulate_half_casts(resolved));
 }
 
 Expr Algorithm::value(size_t term, const Scope& scope) const {
@@ -159,7 +161,10 @@ Expr Algorithm::value(size_t term, const Scope& scope) const {
 }
 
 Expr Algorithm::step(const Term& reduction, const Expr& total, const Scope& scope) const {
-  const auto factor = [&](size_t i) { return convert(Number(value(reduction.operands[i], scope)), reduction.element); };
+  const auto factor = [&](size_t i) {
+    std::map<size_t, Number> known;
+    return Number(finish(convert(number(reduction.operands[i], scope, known), reduction.element)));
+  };
   const auto next = [&] {
     if (reduction.operands.size() == 1) return join(reduction.function, total, factor(0).expr);
     // Halide finds its dot-product instructions only in this plain form.

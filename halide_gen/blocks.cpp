@@ -60,7 +60,7 @@ Block choose_block(const Algorithm& algorithm, const Tile& tile, const Dim& rows
 Stream panels_of(const Kernel& kernel, const Term& reduction, const Tile& tile, const Block& block) {
   const size_t load = kernel.beneath_blends(reduction.operands[1]);
   const int64_t taps = product(extents_of(kernel.blended_taps(reduction.operands[1]))).value();
-  const int64_t bytes = taps * byte_size(Element::float32);
+  const int64_t bytes = taps * byte_size(kernel.terms[load].element);
   const Dim columns = panel_count(kernel.loop(kernel.vector_loop).extent, kernel.panel) * kernel.panel;
   return {.buffer = buffer_name(kernel.terms[load].buffer),
           .bytes_for_step = static_cast<int>(bytes * tile.lanes),

@@ -22,6 +22,9 @@ struct Isa {
   bool has_fixed_lanes = false;
   /// What LLVM must be told, to make right code.
   const char* llvm_arguments = nullptr;
+
+  /// Halide uses Arm's conversions of float16 only where there is also arithmetic on it.
+  [[nodiscard]] constexpr bool converts_half() const { return halide_target.find("f16c") != std::string_view::npos; }
 };
 
 inline constexpr std::array<Isa, 9> isa_table{{

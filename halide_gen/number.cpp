@@ -104,9 +104,12 @@ Number round(const Number& a) { return Number(Halide::round(a.expr)); }
 Number sqrt(const Number& a) { return Number(Halide::sqrt(a.expr)); }
 
 Number convert(const Number& a, Element element) {
+  // Halide would join its own conversion with one to float16 that follows, and then emulate both.
+  if (a.element() == Element::bfloat16)
+    return reinterpret(convert(reinterpret(a, Element::uint16), Element::uint32) << 16, element);
   Number converted(Halide::cast(halide_type(element), a.expr));
-  if (!is_half(element)) return converted;
-  // Where the processor lacks this conversion, Halide's turns a NaN into an infinity.
+  if (element != Element::bfloat16) return converted;
+  // Halide's conversion may turn a NaN into an infinity.
   const Number nan_bits(reinterpret(Scalar::real(element, std::nan("")), Element::uint16));
   return reinterpret(select(equal(a, a), reinterpret(converted, Element::uint16), nan_bits), element);
 }

@@ -12,12 +12,23 @@ Value beneath_windows(Value factor) {
   return factor;
 }
 
-Value same_windows(Value factor, Value source, const std::function<Value(Value)>& convert) {
-  if (factor == beneath_windows(factor)) return source;
-  Graph& graph = factor.graph();
-  Node node{factor.node->op, {same_windows(factor.operand(), source, convert)}, factor.attributes()};
+Value same_view(Value view, Value operand, const std::function<Value(Value)>& convert) {
+  Graph& graph = view.graph();
+  Node node{view.node->op, {operand}, view.attributes()};
   if (node.op == Op::pad) node.attributes.tensor = *constant_of(convert(constant(graph, node.attributes.tensor)));
   return emit(graph, std::move(node));
+}
+
+Value same_windows(Value factor, Value source, const std::function<Value(Value)>& convert) {
+  if (factor == beneath_windows(factor)) return source;
+  return same_view(factor, same_windows(factor.operand(), source, convert), convert);
+}
+
+Value beneath_widening(Value factor) {
+  const bool is_cast =
+      factor.is(Op::map) && factor.attributes().function == Function::cast && factor.element() == Element::float32;
+  return is_cast && factor.operand().is(Op::constant) && is_half(factor.operand().element()) ? factor.operand()
+                                                                                             : factor;
 }
 
 Value extend(Value x, const Shape& shape, const Scalar& fill) {

@@ -19,6 +19,7 @@ void append_in_place(Graph& graph);
 void filter_minimally(Graph& graph);
 void loop_over_heads(Graph& graph);
 void sink_into_branches(Graph& graph);
+void widen_halves(Graph& graph);
 
 /// The built-in rules, in three tables.
 std::vector<Rule> algebra_rules();

@@ -64,10 +64,10 @@ struct Transforms {
 bool is_plain_convolution(const Node& node) {
   if (node.op != Op::contract || node.attributes.text != "ncstST,mcST->nmst") return false;
   const Value windows = node.operands[0];
-  const Value weights = node.operands[1];
+  const Value weights = beneath_widening(node.operands[1]);
   return windows.is(Op::unfold) && windows.attributes().axes == Ints{2, 3} &&
          windows.attributes().steps == Ints{1, 1} && windows.attributes().dilations == Ints{1, 1} &&
-         weights.is(Op::constant) && weights.element() == Element::float32 && weights.size(2) == taps &&
+         weights.is(Op::constant) && windows.element() == Element::float32 && weights.size(2) == taps &&
          weights.size(3) == taps && std::min(weights.size(0).value(), weights.size(1).value()) >= least_channels;
 }
 
@@ -80,11 +80,12 @@ double typical_squares(const Shape& shape, int64_t width) {
 }
 
 Value transformed_filters(Value filters, const Tensor& matrix, bool is_stored) {
-  for (const int64_t axis : {2, 3}) {
-    filters = blend(matrix, filters, axis);
-    if (is_stored)
-      filters = constant(filters.graph(), evaluate_primitive(*filters.node, {*constant_of(filters.operand())}, {}));
-  }
+  const auto settled = [&](Value x) {
+    if (!is_stored || x.is(Op::constant)) return x;
+    return constant(x.graph(), evaluate_primitive(*x.node, {*constant_of(x.operand())}, {}));
+  };
+  filters = settled(filters);
+  for (const int64_t axis : {2, 3}) filters = settled(blend(matrix, filters, axis));
   return filters;
 }
 
@@ -121,9 +122,10 @@ void filter_minimally(Graph& graph) {
   const Transforms transforms;
   sweep(graph, [&](Node& node, const ValueMap<int>&) -> std::optional<Values> {
     if (!is_plain_convolution(node)) return std::nullopt;
-    const Tensor& filters = *constant_of(node.operands[1]);
+    const Tensor& filters = *constant_of(beneath_widening(node.operands[1]));
     const double tiles = typical_squares(node.types[0].shape, outputs);
-    const double growth = static_cast<double>(filters.bytes().size()) * (expansion - 1);
+    const double growth =
+        static_cast<double>(filters.size()) * (expansion * sizeof(float) - byte_size(filters.element()));
     const bool is_stored = tiles >= many_tiles && growth <= allowance;
     const bool pays = (tiles + tiles_for_filter) * expansion < typical_squares(node.types[0].shape, 1);
     if (!pays || (!is_stored && filters.shape()[1] % channels_in_block != 0)) return std::nullopt;

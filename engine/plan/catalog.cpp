@@ -122,8 +122,9 @@ void check_bytes(const Dim& bytes) {
 Catalog::Catalog(Plan& plan, const Machine& machine, const Graph& graph) : plan_(plan), machine_(machine) {
   size_t bytes = 0;
   for_each_node(graph.body, [&](const Node& node) {
-    for (const Value operand : node.operands)
-      bytes += is_product(node) && operand.is(Op::constant) ? operand.attributes().tensor.bytes().size() : 0;
+    if (!is_product(node)) return;
+    for (const Value operand : computed_from(node))
+      bytes += operand.is(Op::constant) ? operand.attributes().tensor.bytes().size() : 0;
   });
   is_large_ = bytes > most_cached_bytes;
 }
@@ -147,15 +148,22 @@ Pointer Catalog::weight(const Tensor& tensor) {
 
 void Catalog::launch(Draft draft, Steps& steps) {
   arrange(draft, machine_);
-  if (std::optional<Draft> packer = pack_factor(draft, machine_, [&](const Dim& bytes) { return allocate(bytes); })) {
+  const auto new_buffer = [&](const Dim& bytes) { return allocate(bytes); };
+  if (std::optional<Draft> packer = pack_factor(draft, machine_, new_buffer)) {
     launch(std::move(*packer), steps);
   } else {
     draft.kernel.streams = draft.kernel.panel != 0 && is_large_;
   }
+  for (Guarded& each : widen_weights(std::move(draft), machine_, new_buffer))
+    steps.push_back(step_for(std::move(each)));
+}
+
+Step Catalog::step_for(Guarded guarded) {
+  Draft& draft = guarded.draft;
   Kernel& kernel = draft.kernel;
   if (machine_.integer_lanes != 0) kernel.vectors = integer_vectors(kernel, machine_.integer_lanes);
   const Dim count = product(extents_of(kernel.loops));
-  Step step{.kind = Step::Kind::kernel, .text = joined(draft.origins)};
+  Step step{.kind = Step::Kind::kernel, .condition = guarded.condition, .text = joined(draft.origins)};
   step.work = count * work_for_each(kernel);
   kernel.splits = machine_.has_threads && can_split(kernel) && !proves_at_most(step.work, least_shared_work);
   Abstraction abstraction(step.sizes);
@@ -202,7 +210,7 @@ void Catalog::launch(Draft draft, Steps& steps) {
     step.kernel = kernels_.emplace(serialize(kernel), plan_.kernels.size()).first->second;
     if (step.kernel == plan_.kernels.size()) plan_.kernels.push_back(std::move(kernel));
   }
-  steps.push_back(std::move(step));
+  return step;
 }
 
 }  // namespace sylvite

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "engine/plan/draft.h"
+#include "engine/plan/half_weights.h"
 
 namespace sylvite {
 
@@ -20,6 +20,8 @@ class Catalog {
   void launch(Draft draft, Steps& steps);
 
  private:
+  Step step_for(Guarded guarded);
+
   Plan& plan_;
   const Machine& machine_;
   bool is_large_;

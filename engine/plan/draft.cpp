@@ -150,8 +150,9 @@ class Drafter {
               .function = node.op == Op::contract ? Function::add : node.attributes.function,
               .loops = draft_.names.loops(summed_sizes(node))};
     if (product(extents_of(term.loops)) == 0) return number(identity_of(term.function, value.element()).value());
-    for (size_t i = 0; i < node.operands.size(); ++i) {
-      term.operands.push_back(element(node.operands[i], operand_index(node, i, index, index_of(term.loops))));
+    const Values operands = computed_from(node);
+    for (size_t i = 0; i < operands.size(); ++i) {
+      term.operands.push_back(element(operands[i], operand_index(node, i, index, index_of(term.loops))));
     }
     note_origin(node);
     draft_.kernel.is_exact = node.graph->is_exact;

@@ -6,6 +6,7 @@
 #include <deque>
 #include <ranges>
 
+#include "engine/ops/factors.h"
 #include "engine/plan/nest.h"
 
 namespace sylvite {
@@ -84,7 +85,7 @@ class Fusion {
   /// A constant, or blends of one. Its product blends it a block at a time, so that it stays small in memory.
   static bool is_filter(Value value) {
     for (int depth = 0; depth < most_blends && value.is(Op::blend); ++depth) value = value.operand();
-    return value.is(Op::constant);
+    return beneath_widening(value).is(Op::constant);
   }
 
   Request new_kernel(const Region& region, const Shape& shape) {
@@ -187,6 +188,7 @@ class Fusion {
       if (node.op == Op::reduce) requests[0].group->rows = rows_of(requests[0]);
       requests[0].group->is_closed = is_product(node);
     }
+    const Values operands = computed_from(node);
     for (Request& request : requests) {
       request.group->cost += traits(node.attributes.function).cost + (node.op == Op::gather ? cheap : 0);
       const Loops summed = names_.loops(summed_sizes(node));
@@ -196,10 +198,10 @@ class Fusion {
       request.needs_load |= is_product(node);
       request.blends += node.op == Op::blend ? 1 : 0;
       request.views += traits(node.op).is_view ? 1 : 0;
-      for (size_t i = node.op == Op::gather ? 1 : 0; i < node.operands.size(); ++i) {
+      for (size_t i = node.op == Op::gather ? 1 : 0; i < operands.size(); ++i) {
         Request passed = request;
         passed.index = operand_index(node, i, request.index, index_of(summed));
-        ask(node.operands[i], std::move(passed));
+        ask(operands[i], std::move(passed));
       }
     }
     // A gather adds a number from data to an address, so its data needs strides.
@@ -237,6 +239,12 @@ bool is_expression(const Node& node) {
 }
 
 bool is_product(const Node& node) { return node.op == Op::contract || node.op == Op::blend; }
+
+Values computed_from(const Node& node) {
+  Values operands = node.operands;
+  if (is_product(node)) std::ranges::transform(operands, operands.begin(), beneath_widening);
+  return operands;
+}
 
 Values copied_operands(const Node& node) { return node.op == Op::scatter ? Values{node.operands[0]} : node.operands; }
 

@@ -13,6 +13,8 @@ using ValueSet = std::unordered_set<Value, ValueHash>;
 bool is_expression(const Node& node);
 /// Whether it uses each element of its operands several times, and so loads them.
 bool is_product(const Node& node);
+/// An expression's operands. A product loads weights of 16 bits in place of their float32 copy.
+Values computed_from(const Node& node);
 
 /// The operands that a node which is not an expression copies into a place of its own, such as a concat's pieces.
 /// The copy is a kernel like any other, and usually computes the value too.

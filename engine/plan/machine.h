@@ -14,11 +14,12 @@ struct Machine {
   bool needs_equal_signs = false;  ///< Whether it cannot multiply unsigned by signed bytes.
   /// If not zero, vectors hold only integers, and always this many.
   int64_t integer_lanes = 0;
+  bool lacks_half = false;  ///< Whether converting a float16 takes a dozen instructions, and not one.
   bool has_threads = true;
   int64_t overread = 0;  ///< Bytes past a buffer's end that a load may touch.
 };
 
-inline constexpr Machine wasm_machine{.lanes = 4, .panel = 8, .dot_depth = 2, .widens = true};
+inline constexpr Machine wasm_machine{.lanes = 4, .panel = 8, .dot_depth = 2, .widens = true, .lacks_half = true};
 inline constexpr Machine relaxed_machine = [] {
   Machine machine = wasm_machine;
   machine.has_byte_dot = true;
@@ -26,7 +27,7 @@ inline constexpr Machine relaxed_machine = [] {
 }();
 // A panel's row is one cache line: a vector of AVX-512, two of AVX2 or four of NEON.
 inline constexpr Machine x86_machine{.lanes = 16, .panel = 16};
-inline constexpr Machine arm_machine{.lanes = 4, .panel = 16, .needs_equal_signs = true};
+inline constexpr Machine arm_machine{.lanes = 4, .panel = 16, .needs_equal_signs = true, .lacks_half = true};
 // LLVM's code for part of an HVX vector is slow and at times wrong, so each has a register's worth of the narrowest
 // type. Spare lanes of 32 bits may all lie past a buffer's end, and a load takes whole aligned vectors.
 inline constexpr int64_t hvx_bytes = 128;

@@ -1,13 +1,11 @@
 // Compiled models against the evaluator, on every target and instruction set that this machine can run.
-#include <sylvite.h>
-
 #include <thread>
 
 #include "engine/ir/elementary.h"
 #include "engine/ops/normalization.h"
 #include "engine/ops/shape.h"
 #include "engine/ops/window.h"
-#include "tests/conformance/settings.h"
+#include "tests/conformance/target.h"
 #include "tests/support/programs.h"
 
 namespace sylvite {
@@ -15,40 +13,10 @@ namespace {
 
 using namespace testing;
 
-class Target : public ::testing::TestWithParam<std::string> {
- protected:
-  /// One model for each instruction set up to the processor's best. The last is the one before it again, with two
-  /// threads.
-  static std::vector<std::unique_ptr<Model>> compiled(const Graph& graph) {
-    const TemporaryFolder folder;
-    compile(graph, folder.path() / "model", {.target = GetParam()});
-    std::vector<std::unique_ptr<Model>> models;
-    for (const std::string& isa : chosen_target(GetParam()).isas) {
-      setenv("SYLVITE_MAX_ISA", isa.c_str(), 1);
-      if (isa != "sse" || graph.is_exact) models.push_back(load(folder.path() / "model"));
-    }
-    models.push_back(load(folder.path() / "model", 2));
-    return models;
-  }
-
-  static void expect_as_evaluated(const Graph& graph, const std::vector<NamedTensors>& calls, double tolerance) {
-    const auto models = compiled(graph);
-    for (const NamedTensors& inputs : calls) {
-      const NamedTensors expected = evaluate(graph, inputs);
-      std::vector<NamedTensors> results;
-      for (const auto& model : models) {
-        ASSERT_TRUE(agree(results.emplace_back(model->run(inputs)), expected, tolerance))
-            << "call " << &inputs - calls.data();
-      }
-      ASSERT_TRUE(results.back() == results[results.size() - 2]) << "threads changed the bits";
-    }
-  }
-};
-
-INSTANTIATE_TEST_SUITE_P(Each, Target, ::testing::ValuesIn(target_names()),
+INSTANTIATE_TEST_SUITE_P(Each, OnTarget, ::testing::ValuesIn(target_names()),
                          [](const auto& test) { return test.param; });
 
-TEST_P(Target, RandomGraphs) {
+TEST_P(OnTarget, RandomGraphs) {
   const unsigned first = setting("SYLVITE_FIRST_SEED", 0);
   for (unsigned seed = first; seed < first + setting("SYLVITE_GRAPHS", 30); ++seed) {
     const auto graph = random_graph(seed);
@@ -73,7 +41,7 @@ Tensor awkward_numbers(Element element) {
   return tensor;
 }
 
-TEST_P(Target, EveryFunctionOfEveryTypeHasOneResult) {
+TEST_P(OnTarget, EveryFunctionOfEveryTypeHasOneResult) {
   for (const ElementTraits& row : element_table) {
     SCOPED_TRACE(row.name);
     const Tensor numbers = awkward_numbers(row.element);
@@ -100,7 +68,7 @@ TEST_P(Target, EveryFunctionOfEveryTypeHasOneResult) {
   }
 }
 
-TEST_P(Target, TranscendentalFunctionsKeepTheirSpecialValues) {
+TEST_P(OnTarget, TranscendentalFunctionsKeepTheirSpecialValues) {
   for (const Element element : {Element::float32, Element::float64}) {
     const Tensor numbers = awkward_numbers(element);
     Graph graph;
@@ -120,7 +88,7 @@ TEST_P(Target, TranscendentalFunctionsKeepTheirSpecialValues) {
   }
 }
 
-TEST_P(Target, IntegerProductsAreExactAtTheEndsOfTheRange) {
+TEST_P(OnTarget, IntegerProductsAreExactAtTheEndsOfTheRange) {
   for (const Element left : {Element::uint8, Element::int8}) {
     for (const Element right : {Element::uint8, Element::int8}) {
       Graph graph;
@@ -136,7 +104,7 @@ TEST_P(Target, IntegerProductsAreExactAtTheEndsOfTheRange) {
   }
 }
 
-TEST_P(Target, FiltersThatAreBlendedInEachCall) {
+TEST_P(OnTarget, FiltersThatAreBlendedInEachCall) {
   std::mt19937 random(1);
   Graph graph;
   const Value filters = constant(graph, random_tensor(random, Element::float32, {37, 40, 3, 3}));
@@ -151,7 +119,7 @@ TEST_P(Target, FiltersThatAreBlendedInEachCall) {
   expect_as_evaluated(graph, calls, 2e-5);
 }
 
-TEST_P(Target, BlendsInAnyCompany) {
+TEST_P(OnTarget, BlendsInAnyCompany) {
   for (const bool is_exact : {false, true}) {
     std::mt19937 random(1);
     Graph graph;
@@ -174,7 +142,7 @@ TEST_P(Target, BlendsInAnyCompany) {
   }
 }
 
-TEST_P(Target, FormsThatHalideOrLlvmGetWrongOnHexagon) {
+TEST_P(OnTarget, FormsThatHalideOrLlvmGetWrongOnHexagon) {
   const auto graph = graph_of(R"(graph (%x: int32[n, 32], %a: uint16[60, 8], %b: int8[8, n],
     %p: bool[200], %q: bool[200], %f: float32[n, 13, 4], %u: bool[4, 3], %g: int16[4, n], %h: int8[4, n, 15]) {
     %y = reduce(%x, multiply, axes=[0]) %z = contract(%a, %b, "mk,kn->mn")
@@ -191,13 +159,13 @@ TEST_P(Target, FormsThatHalideOrLlvmGetWrongOnHexagon) {
   expect_as_evaluated(*graph, {random_inputs(*graph, 1, {{"n", 1}}), random_inputs(*graph, 2, {{"n", 5}})}, 0);
 }
 
-TEST_P(Target, ANaNSurvivesAClampInsideAFunction) {
+TEST_P(OnTarget, ANaNSurvivesAClampInsideAFunction) {
   const auto graph = graph_of("graph (%x: float32[n]) { %size = abs(%x) %y = exp(%size) yield(%y) }");
   graph->is_exact = true;
   expect_as_evaluated(*graph, {{{"x", Tensor::of({3}, std::vector<float>{1, NAN, -2})}}}, 0);
 }
 
-TEST_P(Target, ATotalOverABroadcastAxisCountsEveryCopy) {
+TEST_P(OnTarget, ATotalOverABroadcastAxisCountsEveryCopy) {
   for (const Dim& copies : {Dim(2), Dim(37), Dim::symbol("n")}) {
     Graph graph;
     graph.input("sizes", {Element::boolean, {Dim::symbol("n")}});
@@ -216,12 +184,12 @@ TEST_P(Target, ATotalOverABroadcastAxisCountsEveryCopy) {
   }
 }
 
-TEST_P(Target, LoopsAndBranches) {
+TEST_P(OnTarget, LoopsAndBranches) {
   expect_as_evaluated(*graph_of(collatz),
                       {{{"start", Tensor::of<int64_t>({}, {27})}}, {{"start", Tensor::of<int64_t>({}, {1})}}}, 0);
 }
 
-TEST_P(Target, KeepsStateButNotFromAFailedCall) {
+TEST_P(OnTarget, KeepsStateButNotFromAFailedCall) {
   for (const auto& model : compiled(*graph_of(running_total))) {
     expect_running_total([&](const NamedTensors& inputs) { return model->run(inputs); });
   }
@@ -242,7 +210,7 @@ TEST(Native, AnotherThreadCanCancelAnEndlessLoop) {
   EXPECT_EQ(model->get_state().at("trips").at(0).as_integer(), 0);
 }
 
-TEST_P(Target, ASamplesBitsDoNotDependOnItsBatch) {
+TEST_P(OnTarget, ASamplesBitsDoNotDependOnItsBatch) {
   Graph graph;
   std::mt19937 random(3);
   const Value x = tanh(graph.input("x", {Element::float32, {Dim::symbol("n"), 50}}));
@@ -258,7 +226,7 @@ TEST_P(Target, ASamplesBitsDoNotDependOnItsBatch) {
   }
 }
 
-TEST_P(Target, ASizeThatOverflowsIsAnError) {
+TEST_P(OnTarget, ASizeThatOverflowsIsAnError) {
   const auto model = std::move(compiled(*graph_of(R"(graph (%x: uint8[n]) {
     %row = reshape(%x, shape=[1, 1, 1, n]) %y = broadcast(%row, shape=[n, n, n, n]) yield(%y)
   })"))[0]);

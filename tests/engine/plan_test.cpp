@@ -85,6 +85,19 @@ TEST(Plan, PacksInt8WeightsAtTheirOwnWidth) {
   EXPECT_TRUE(plan.kernels.back().dot);
 }
 
+TEST(Plan, KeepsFloat16WeightsAtTheirOwnWidthAndConvertsThemOnce) {
+  const auto plan_for = [](const Dim& rows) {
+    return plan_of({Element::float32, {rows, 64}},
+                   [](Value x) { return matmul(x, cast(weights(x, {64, 32}, Element::float16), Element::float32)); });
+  };
+  EXPECT_EQ(describe(plan_for(1)), "kernel 0: tile [32v] over [64], 2048 multiply-adds\n");
+  EXPECT_EQ(describe(plan_for(8)), "kernel 0: map [2048v]\nkernel 1: tile [8, 32v] over [64], 16384 multiply-adds\n");
+  const Plan either = plan_for(Dim::symbol("n"));
+  EXPECT_EQ(either.steps.size(), 3U);
+  ASSERT_EQ(either.weights.size(), 1U);
+  EXPECT_EQ(either.weights[0].bytes().size(), 64U * 32 * 2);
+}
+
 TEST(Plan, KernelsOfRandomGraphsSurviveSerialising) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     const auto graph = random_graph(seed);

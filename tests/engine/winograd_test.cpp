@@ -11,11 +11,11 @@ using namespace testing;
 enum class Filters : uint8_t { plain, blended, stored };
 
 /// `spare` elements of other weights decide how far the filters may grow.
-Filters filters_for(const Shape& image, int64_t spare, int64_t channels = 32) {
+Filters filters_for(const Shape& image, int64_t spare, int64_t channels = 32, Element element = Element::float32) {
   std::mt19937 random(3);
   Graph graph;
   const Value x = graph.input("x", {Element::float32, {1, channels, image[0], image[1]}});
-  const Value weights = constant(graph, random_tensor(random, Element::float32, {33, channels, 3, 3}));
+  const Value weights = cast(constant(graph, random_tensor(random, element, {33, channels, 3, 3})), x.element());
   graph.output("y", conv(x, weights, {}, {.before = {1, 0}, .after = {1, 2}}) / 16);
   graph.output("spare", constant(graph, Tensor(Element::float32, {spare})));
   const Ints sizes = fixed_sizes(substitute(x.shape(), {{"h", 5}, {"w", 7}}));
@@ -42,6 +42,11 @@ TEST(Winograd, LeavesWhatItWouldSlow) {
   EXPECT_EQ(filters_for({5, 5}, 40000), Filters::plain);
   EXPECT_EQ(filters_for({7, 7}, 40000, 33), Filters::plain);
   EXPECT_EQ(filters_for({23, 22}, 40000, 8), Filters::plain);
+}
+
+TEST(Winograd, TakesFiltersOf16Bits) {
+  EXPECT_EQ(filters_for({23, 22}, 40000, 32, Element::float16), Filters::stored);
+  EXPECT_EQ(filters_for({23, 22}, 30000, 32, Element::float16), Filters::blended);
 }
 
 TEST(Winograd, NeverDoublesTheWeights) { EXPECT_EQ(filters_for({23, 22}, 0), Filters::blended); }

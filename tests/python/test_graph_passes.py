@@ -92,12 +92,13 @@ def test_saves_the_graph_after_each_pass(evaluated, tmp_path):
         "1_rules",
         "2_inline",
         "3_simplify",
-        "4_winograd",
-        "5_append",
-        "6_sink",
-        "7_heads",
+        "4_widen",
+        "5_winograd",
+        "6_append",
+        "7_sink",
+        "8_heads",
     ]
-    assert ['"ReLU"' in text for text in texts.values()] == [True] * 2 + [False] * 6
+    assert ['"ReLU"' in text for text in texts.values()] == [True] * 2 + [False] * 7
 
 
 def test_exports_nested_signatures_with_symbolic_sizes(target):
