@@ -11,7 +11,7 @@ from pathlib import Path
 import openvino
 import sylvite
 from support.browser import run_in_browser
-from support.gallery import GALLERY, OTHER_SIZES
+from support.gallery import GALLERY, OTHER_SIZES, OTHER_TYPES
 from support.timing import race
 from support.workloads import (
     REPOSITORY,
@@ -23,13 +23,16 @@ from support.workloads import (
 )
 
 RACES = ("chromium", "chromium2", "firefox", "native", "native2", "start")
-SETS = {"main": WORKLOADS, "gallery": GALLERY, "sizes": OTHER_SIZES}
+SETS = {"main": WORKLOADS, "gallery": GALLERY, "sizes": OTHER_SIZES, "types": OTHER_TYPES}
 SIDES = ("sylvite", "peer")
+STARTS = 7
 
 
 def openvino_call(path, inputs, threads):
     """None if OpenVINO refuses the model."""
     settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY"}
+    # It would otherwise multiply 4-bit weights by activations that it has rounded to 8 bits.
+    settings["DYNAMIC_QUANTIZATION_GROUP_SIZE"] = 0
     try:
         compiled = openvino.Core().compile_model(path, "CPU", settings)
     except RuntimeError:
@@ -108,8 +111,13 @@ def race_to_first_result(workloads, folder):
     rows = []
     for name, workload in workloads.items():
         job, times, sizes, downloads = job_of(*workload, folder), [], [], []
-        for side, left_out in zip(SIDES, ("onnx", "module"), strict=True):
-            results = [run_in_browser(folder / "web", [job | {left_out: None}])[0][side] for _ in range(3)]
+        # By turns, so that the sides share a machine's slow spells.
+        starts = [
+            [run_in_browser(folder / "web", [job | {left_out: None}])[0] for left_out in ("onnx", "module")]
+            for _ in range(STARTS)
+        ]
+        for position, side in enumerate(SIDES):
+            results = [start[position][side] for start in starts]
             times.append(statistics.median(result["first"] for result in results))
             downloads.append(statistics.median(result["download"] for result in results))
             code = (url.split("/", 2)[1:] for url in results[0]["files"] if url.endswith(("js", ".wasm")))

@@ -3,7 +3,18 @@
 from functools import partial
 
 import numpy as np
-from support.workloads import MINILM, MINILM_INT8, SILERO, Source, export, hub_file, normal, silero_wheel_file, tokens
+from support.workloads import (
+    MINILM,
+    MINILM_INT8,
+    SILERO,
+    WORKLOADS,
+    Source,
+    export,
+    hub_file,
+    normal,
+    silero_wheel_file,
+    tokens,
+)
 
 EXPORTERS = ("torchscript", "dynamo")
 SENTENCE = [20, 59, 24, 120, 27, 100, 3, 35, 120, 62, 122, 24, 17, 8, 3]  # Hello world,
@@ -90,4 +101,13 @@ OTHER_SIZES = {
     "distilgpt2, batch 8 after 512": (GALLERY["distilgpt2_dynamo"][0], gpt_step(8, 1, 512)),
     "dinov2, 185x99": (GALLERY["dinov2_dynamo"][0], images(1, 185, 99)),
     "detr, batch 8 of 97x130": (GALLERY["detr_dynamo"][0], images(8, 97, 130)),
+}
+OTHER_TYPES = {
+    f"{name}, {kind}": (source.variant(kind), inputs)
+    for kind, names in [
+        ("float16", ["resnet18", "minilm 16", "minilm 128", "distilgpt2_torchscript"]),
+        ("4-bit", ["minilm 16", "minilm 128"]),
+    ]
+    for name in names
+    for source, inputs in [(WORKLOADS | GALLERY)[name]]
 }

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +19,7 @@ SHARED = Path(os.environ.get("SYLVITE_SHARED", REPOSITORY.parent / "shared"))
 EXPORTS = REPOSITORY / "build" / "models"
 
 FLOAT_TOLERANCE = 1e-4
+FLOAT16_TOLERANCE = 5e-3
 LEAST_INT8_COSINE = 0.985
 
 
@@ -48,8 +49,8 @@ def silero_wheel_file(name):
     return folder / "silero_vad" / "data" / name
 
 
-def export(script, *arguments):
-    path = EXPORTS / f"{'_'.join(arguments)}.onnx"
+def export(script, *arguments, name=None):
+    path = EXPORTS / f"{name or '_'.join(arguments)}.onnx"
     if not path.exists():
         EXPORTS.mkdir(parents=True, exist_ok=True)
         command = [sys.executable, Path(__file__).with_name(script), *arguments, path]
@@ -76,6 +77,15 @@ class Source:
     path: Callable[[], Path]
     shapes: dict = field(default_factory=dict)
     quantized: bool = False
+    tolerance: float = FLOAT_TOLERANCE
+
+    def variant(self, kind):
+        """With float16 or 4-bit weights."""
+        name = f"{self.name}_{kind}"
+        tolerance = FLOAT16_TOLERANCE if kind == "float16" else self.tolerance
+        return replace(
+            self, name=name, path=lambda: export("export_variant.py", kind, self.path(), name=name), tolerance=tolerance
+        )
 
 
 SILERO = Source(
@@ -134,5 +144,5 @@ def check_agreement(source, results, expected):
         assert cosine >= LEAST_INT8_COSINE, f"{source.name}: the mean cosine is {cosine}"
         return cosine
     error = np.max([np.abs(a - b).max() / np.abs(b).max() for a, b in pairs])
-    assert error <= FLOAT_TOLERANCE, f"{source.name}: off by {error} of the largest output"
+    assert error <= source.tolerance, f"{source.name}: off by {error} of the largest output"
     return error
