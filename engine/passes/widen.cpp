@@ -1,5 +1,5 @@
-// Arithmetic on 16-bit floats becomes arithmetic on float32, which is what processors have. Each result is rounded as
-// before, but is then kept as a float32, so that it is not converted again for each use.
+// Arithmetic on 16-bit floats becomes arithmetic on float32, which is what processors have. Each result is still
+// rounded, but is then kept as a float32, so that it is not converted again for each use.
 #include <algorithm>
 #include <ranges>
 #include <unordered_set>

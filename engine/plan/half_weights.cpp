@@ -13,6 +13,8 @@ using Kind = Term::Kind;
 
 // This takes the least denormal to the least normal number.
 constexpr double lift = 1 << float16::mantissa_bits;
+// A copy of more weights might not fit in a browser's memory.
+constexpr int64_t most_widened = 1 << 26;
 
 /// The factor that is a float16 constant, unless something outside the kernel picks a part of it.
 std::optional<size_t> half_weights(const Draft& draft) {
@@ -49,8 +51,8 @@ std::optional<Tensor> lifted(const Tensor& weights) {
   return std::ranges::all_of(result.values<int16_t>(), is_finite) ? std::optional(result) : std::nullopt;
 }
 
-/// Makes the load give float32. Lifted bits need only be moved to their places in one, and scaled.
-void decode(Draft& draft, size_t load, const Tensor& weights) {
+/// With a load that gives the weights as float32. Lifted bits need only be moved to their places in one, and scaled.
+Draft decoding(Draft draft, size_t load, const Tensor& weights) {
   std::vector<Term>& terms = draft.kernel.terms;
   terms[load].element = weights.element();
   draft.memories[terms[load].buffer].constant = weights;
@@ -75,6 +77,7 @@ void decode(Draft& draft, size_t load, const Tensor& weights) {
     for (size_t& operand : term.operands) operand += operand >= load ? added : 0;
     draft.add(std::move(term));
   }
+  return draft;
 }
 
 Draft copying_kernel(const Draft& user, int64_t count, const Pointer& target) {
@@ -99,24 +102,22 @@ std::vector<Guarded> widen_weights(Draft draft, const Machine& machine,
                                    const std::function<Pointer(const Dim&)>& allocate) {
   const std::optional<size_t> factor = machine.lacks_half ? half_weights(draft) : std::nullopt;
   if (!factor) return {{std::move(draft)}};
-  Loops users = draft.kernel.loops;
-  std::erase_if(users, [&](const Loop& loop) { return draft.kernel.varies(*factor, loop.name); });
-  const Dim uses = product(extents_of(users));
-  // The vector loop has to stay.
-  const bool can_be_single = uses == 1 || std::ranges::count(users, draft.kernel.vector_loop, &Loop::name) == 0;
-  const Dim is_single = can_be_single ? is_equal(uses, 1) : 0;
   Term& load = draft.kernel.terms[*factor];
   Memory& memory = draft.memories[load.buffer];
   const Tensor weights = lifted(memory.constant).value_or(memory.constant);
+  Loops users = draft.kernel.loops;
+  std::erase_if(users, [&](const Loop& loop) { return draft.kernel.varies(*factor, loop.name); });
+  if (users.empty() || weights.size() > most_widened) return {{decoding(std::move(draft), *factor, weights)}};
 
-  std::vector<Guarded> drafts;
-  if (is_single != 0) decode(drafts.emplace_back(first_trip(draft, users), is_single).draft, *factor, weights);
-  if (is_single == 1) return drafts;
+  // The vector loop has to stay.
+  const bool can_be_single = std::ranges::count(users, draft.kernel.vector_loop, &Loop::name) == 0;
+  const Dim is_single = can_be_single ? is_equal(product(extents_of(users)), 1) : 0;
   const Dim is_shared = 1 - is_single;
+  std::vector<Guarded> drafts;
+  if (is_single != 0) drafts.push_back({decoding(first_trip(draft, users), *factor, weights), is_single});
   memory = {.pointer = allocate(is_shared * weights.size() * byte_size(Element::float32))};
-  Draft& widening = drafts.emplace_back(copying_kernel(draft, weights.size(), memory.pointer), is_shared).draft;
-  decode(widening, 0, weights);
-  arrange(widening, machine);
+  drafts.push_back({decoding(copying_kernel(draft, weights.size(), memory.pointer), 0, weights), is_shared});
+  arrange(drafts.back().draft, machine);
   load.element = Element::float32;
   draft.kernel.streams = false;
   drafts.push_back({std::move(draft), is_shared});

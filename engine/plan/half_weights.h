@@ -12,8 +12,8 @@ struct Guarded {
   Dim condition = 1;
 };
 
-/// The drafts that do the work of this one, which has been arranged and packed. Weights that turn out to have a single
-/// use are still converted in registers.
+/// The drafts that do the work of this one, which has been arranged and packed. Weights that are very large, or turn
+/// out to have a single use, are still converted in registers.
 std::vector<Guarded> widen_weights(Draft draft, const Machine& machine,
                                    const std::function<Pointer(const Dim& bytes)>& allocate);
 

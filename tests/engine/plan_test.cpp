@@ -98,6 +98,15 @@ TEST(Plan, KeepsFloat16WeightsAtTheirOwnWidthAndConvertsThemOnce) {
   EXPECT_EQ(either.weights[0].bytes().size(), 64U * 32 * 2);
 }
 
+TEST(Plan, MakesNoFloat32CopyOfVeryLargeWeights) {
+  const Plan plan = plan_of({Element::float32, {8, 64}}, [](Value x) {
+    const Tensor table(Element::float16, {64, 1100000});
+    table.set(0, Scalar::real(Element::float16, 1));
+    return matmul(x, cast(constant(x.graph(), table), Element::float32));
+  });
+  EXPECT_EQ(plan.steps.size(), 1U);
+}
+
 TEST(Plan, KernelsOfRandomGraphsSurviveSerialising) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     const auto graph = random_graph(seed);
