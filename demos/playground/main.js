@@ -20,6 +20,7 @@ const PURPOSES = {
   rules: "Your rules have run, until none applies.",
   inline: "Each composite has become its primitives.",
   simplify: "The built-in rules have cancelled views and folded constants.",
+  integers: "Products of dequantised bytes have become products of the bytes.",
   widen: "Arithmetic on 16-bit floats now runs in float32.",
   winograd: "3×3 convolutions have become blends and products over tiles.",
   append: "A loop that grows a tensor now pushes only its new rows.",

@@ -37,6 +37,16 @@ Value extend(Value x, const Shape& shape, const Scalar& fill) {
   return embed(x.operand(), x.attributes().starts, x.attributes().steps, shape, fill);
 }
 
+Value uniform_factor(Value product, size_t side, const Scalar& fill) {
+  const Contraction letters = contraction_of(*product.node);
+  Ints shape;
+  for (const char letter : letters.operands.at(side))
+    shape.push_back(letters.summed.find(letter) != std::string::npos ? letters.size_by_letter.at(letter).value() : 1);
+  const Tensor factor(fill.element(), shape);
+  for (int64_t i = 0; i < factor.size(); ++i) factor.set(i, fill);
+  return constant(product.graph(), factor);
+}
+
 bool has_columns(Value product) {
   const Contraction letters = contraction_of(*product.node);
   return std::ranges::any_of(letters.result, [&](char letter) {

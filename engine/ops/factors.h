@@ -5,6 +5,9 @@
 
 namespace sylvite {
 
+/// The most neighbouring products of bytes that one instruction adds up.
+inline constexpr int64_t dot_depth = 4;
+
 /// What a convolution pads and slides over, or else the factor itself.
 Value beneath_windows(Value factor);
 /// A view or a pad again, of another operand. `convert` makes its padding from the old one.
@@ -17,6 +20,9 @@ Value beneath_widening(Value factor);
 
 /// `x` with `fill` after it, up to `shape`. A tensor that is padded with the same already is padded further.
 Value extend(Value x, const Shape& shape, const Scalar& fill);
+
+/// A constant in place of one of a contract's factors, with size 1 except where that is summed.
+Value uniform_factor(Value product, size_t side, const Scalar& fill);
 
 /// Whether a contract uses each element of its first factor for several results, unlike a depthwise convolution.
 bool has_columns(Value product);

@@ -49,34 +49,44 @@ Value matmul(Value a, Value b) {
   return composite("MatMul", {a, b}, [&] { return on_matrices(a, b, multiply_matrices); });
 }
 
+Codes retyped(const Codes& given, Element to) {
+  if (given.codes.element() == to || byte_size(given.codes.element()) != 1) return given;
+  // Flipping a top bit moves a zero point by 128.
+  const bool is_signed = to == Element::int8;
+  const Value shift = dim_value(given.codes.graph(), is_signed ? -128 : 128, Element::int32);
+  return {reinterpret(map(Function::bit_xor, {given.codes, is_signed ? 128.0 : -128.0}), to),
+          given.zero ? cast(given.zero, Element::int32) + shift : shift};
+}
+
+Value without_zero_points(Value products, const Dim& depth, Codes a_sums, const Codes& b_sums) {
+  // (a - x)(b - y) = ab - x * sum(b) - (sum(a) - depth * x) * y
+  if (a_sums.zero) {
+    const Value zero = cast(a_sums.zero, Element::int32);
+    products = products - zero * b_sums.codes;
+    a_sums.codes = a_sums.codes - dim_value(products.graph(), depth, Element::int32) * zero;
+  }
+  return b_sums.zero ? products - a_sums.codes * cast(b_sums.zero, Element::int32) : products;
+}
+
 Value integer_matmul(Value a, Value b, Value a_zero, Value b_zero) {
-  const auto multiply = [&](Value left, Value right) {
-    // Processors multiply unsigned bytes by signed ones. Flipping a top bit moves a zero point by 128.
-    const auto retype = [](Value& x, Value& zero, Element from, Element to) {
-      if (x.element() != from) return;
-      const Value shift = dim_value(x.graph(), to == Element::int8 ? -128 : 128, Element::int32);
-      x = reinterpret(map(Function::bit_xor, {x, from == Element::int8 ? -128.0 : 128.0}), to);
-      zero = zero ? cast(zero, Element::int32) + shift : shift;
-    };
-    if (right.is(Op::constant)) {
-      retype(left, a_zero, Element::int8, Element::uint8);
-      retype(right, b_zero, Element::uint8, Element::int8);
+  const auto multiply = [&](Value rows, Value columns) {
+    Codes left{rows, a_zero && a_zero.rank() == 1 ? unsqueeze(a_zero, {1}) : a_zero};
+    Codes right{columns, b_zero};
+    // Processors multiply unsigned bytes by signed ones.
+    if (columns.is(Op::constant)) {
+      left = retyped(left, Element::uint8);
+      right = retyped(right, Element::int8);
     }
-    // (a - x)(b - y) = ab - x * sum(b) - (sum(a) - depth * x) * y, so the product itself stays 8 bits wide.
-    Graph& graph = left.graph();
-    const Dim depth = right.size(-2).is_constant() ? right.size(-2) : left.size(-1);
-    Value sums = multiply_matrices(left, right);
-    Value row_sums = reduce_sum(cast(left, Element::int32), {-1});
-    if (a_zero) {
-      const Value zero = cast(a_zero.rank() == 1 ? unsqueeze(a_zero, {1}) : a_zero, Element::int32);
-      // A product with ones, because a reduce would first need the weights as int32, which does not fold.
-      const Value ones = depth.is_constant()
-                             ? constant(graph, Tensor::of({1, depth.value()}, std::vector<uint8_t>(depth.value(), 1)))
-                             : full(graph, {1, depth}, Scalar::integer(Element::uint8, 1));
-      sums = sums - zero * multiply_matrices(ones, right);
-      row_sums = row_sums - dim_value(graph, depth, Element::int32) * zero;
-    }
-    return b_zero ? sums - row_sums * cast(b_zero, Element::int32) : sums;
+    Graph& graph = rows.graph();
+    const Dim depth = columns.size(-2).is_constant() ? columns.size(-2) : rows.size(-1);
+    // A product with ones, because a reduce would first need the weights as int32, which does not fold.
+    const Value ones = depth.is_constant()
+                           ? constant(graph, Tensor::of({1, depth.value()}, std::vector<uint8_t>(depth.value(), 1)))
+                           : full(graph, {1, depth}, Scalar::integer(Element::uint8, 1));
+    const Value products = multiply_matrices(left.codes, right.codes);
+    const Value row_sums = reduce_sum(cast(left.codes, Element::int32), {-1});
+    const Value column_sums = left.zero ? multiply_matrices(ones, right.codes) : Value{};
+    return without_zero_points(products, depth, {row_sums, left.zero}, {column_sums, right.zero});
   };
   return composite("MatMulInteger", {a, b, a_zero, b_zero}, [&] { return on_matrices(a, b, multiply); });
 }

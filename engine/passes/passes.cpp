@@ -13,10 +13,11 @@ struct Pass {
   void (*run)(Graph& graph, const Rules& user_rules);
 };
 
-constexpr std::array<Pass, 8> passes{{
+constexpr std::array<Pass, 9> passes{{
     {"rules", [](Graph& graph, const Rules& user_rules) { rewrite(graph, user_rules); }},
     {"inline", [](Graph& graph, const Rules&) { inline_calls(graph); }},
     {"simplify", [](Graph& graph, const Rules&) { rewrite(graph, built_in_rules()); }},
+    {"integers", [](Graph& graph, const Rules&) { multiply_in_bytes(graph); }},
     {"widen", [](Graph& graph, const Rules&) { widen_halves(graph); }},
     {"winograd", [](Graph& graph, const Rules&) { filter_minimally(graph); }},
     {"append", [](Graph& graph, const Rules&) { append_in_place(graph); }},

@@ -18,6 +18,7 @@ void inline_calls(Graph& graph);
 void append_in_place(Graph& graph);
 void filter_minimally(Graph& graph);
 void loop_over_heads(Graph& graph);
+void multiply_in_bytes(Graph& graph);
 void sink_into_branches(Graph& graph);
 void widen_halves(Graph& graph);
 

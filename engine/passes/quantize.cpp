@@ -22,7 +22,6 @@ namespace {
 
 constexpr double largest_weight = 127;
 constexpr double least_scale = 1e-30;
-constexpr int64_t dot_depth = 4;
 
 /// A product of activations, which may be padded with zeros and seen through windows, and constant weights.
 struct Layer {

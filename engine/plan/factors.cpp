@@ -1,7 +1,5 @@
 #include "engine/plan/factors.h"
 
-#include <algorithm>
-
 #include "engine/ir/indexing.h"
 #include "engine/ir/infer.h"
 #include "engine/ops/factors.h"
@@ -25,17 +23,6 @@ Value widened(Value product, const Machine& machine) {
   return contract(same_windows(a, widen(source), widen), product.operand(1), product.attributes().text);
 }
 
-/// What the contract would give for a first factor of 128s, with size 1 where that repeats.
-Value product_with_128(Value product) {
-  const Contraction letters = contraction_of(*product.node);
-  Ints shape;
-  for (const char letter : letters.operands[0])
-    shape.push_back(letters.summed.find(letter) != std::string::npos ? letters.size_by_letter.at(letter).value() : 1);
-  const Tensor bytes(Element::uint8, shape);
-  std::ranges::fill(bytes.values<uint8_t>(), 128);
-  return contract(constant(product.graph(), bytes), product.operand(1), product.attributes().text);
-}
-
 /// ab = (a - 128) b + 128 b, whose last sum is a constant.
 Value with_equal_signs(Value product) {
   const Value a = product.operand(0);
@@ -45,7 +32,8 @@ Value with_equal_signs(Value product) {
     return {};
   const auto flip = [](Value x) { return reinterpret(map(Function::bit_xor, {x, 128}), Element::int8); };
   const Value flipped = same_windows(a, flip(beneath_windows(a)), flip);
-  return contract(flipped, b, product.attributes().text) + product_with_128(product);
+  const Value middles = uniform_factor(product, 0, Scalar::integer(Element::uint8, 128));
+  return contract(flipped, b, product.attributes().text) + contract(middles, b, product.attributes().text);
 }
 
 }  // namespace

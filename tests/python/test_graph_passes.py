@@ -92,13 +92,14 @@ def test_saves_the_graph_after_each_pass(evaluated, tmp_path):
         "1_rules",
         "2_inline",
         "3_simplify",
-        "4_widen",
-        "5_winograd",
-        "6_append",
-        "7_sink",
-        "8_heads",
+        "4_integers",
+        "5_widen",
+        "6_winograd",
+        "7_append",
+        "8_sink",
+        "9_heads",
     ]
-    assert ['"ReLU"' in text for text in texts.values()] == [True] * 2 + [False] * 7
+    assert ['"ReLU"' in text for text in texts.values()] == [True] * 2 + [False] * 8
 
 
 def test_exports_nested_signatures_with_symbolic_sizes(target):
