@@ -1,18 +1,40 @@
-"""Converts a model with onnxruntime's own tools: export_variant.py float16|4-bit MODEL FILE."""
+"""Converts a model with onnxruntime's own tools: export_variant.py KIND MODEL FILE."""
 
 import sys
 
+import numpy as np
 import onnx
+from onnxruntime import quantization
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from onnxruntime.transformers.float16 import convert_float_to_float16
 from onnxruntime.transformers.onnx_model import OnnxModel
 
+
+class Noise(quantization.CalibrationDataReader):
+    """Images like those that are timed."""
+
+    def __init__(self):
+        self.images = iter(np.random.default_rng(1).standard_normal((4, 1, 3, 224, 224), np.float32))
+
+    def get_next(self):
+        return next(({"input": image} for image in self.images), None)
+
+
 kind, source, target = sys.argv[1:]
-if kind == "float16":
-    converted = OnnxModel(convert_float_to_float16(onnx.load(source), keep_io_types=True))
-    converted.topological_sort()
-else:
-    quantizer = MatMulNBitsQuantizer(onnx.load(source), block_size=32, is_symmetric=True)
-    quantizer.process()
-    converted = quantizer.model
-onnx.save(converted.model, target)
+model = onnx.load(source)
+# The quantisers stumble on the shapes that PyTorch has noted.
+del model.graph.value_info[:]
+match kind:
+    case "float16":
+        converted = OnnxModel(convert_float_to_float16(model, keep_io_types=True))
+        converted.topological_sort()
+        onnx.save(converted.model, target)
+    case "4-bit":
+        quantizer = MatMulNBitsQuantizer(model, block_size=32, is_symmetric=True)
+        quantizer.process()
+        onnx.save(quantizer.model.model, target)
+    case "static int8":
+        unsigned = quantization.QuantType.QUInt8
+        quantization.quantize_static(model, target, Noise(), per_channel=True, activation_type=unsigned)
+    case "dynamic int8":
+        quantization.quantize_dynamic(model, target, weight_type=quantization.QuantType.QUInt8)

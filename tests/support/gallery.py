@@ -107,6 +107,8 @@ OTHER_TYPES = {
     for kind, names in [
         ("float16", ["resnet18", "minilm 16", "minilm 128", "distilgpt2_torchscript"]),
         ("4-bit", ["minilm 16", "minilm 128"]),
+        ("static int8", ["resnet18", "mobilenetv3"]),
+        ("dynamic int8", ["resnet18"]),
     ]
     for name in names
     for source, inputs in [(WORKLOADS | GALLERY)[name]]

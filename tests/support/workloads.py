@@ -80,11 +80,15 @@ class Source:
     tolerance: float = FLOAT_TOLERANCE
 
     def variant(self, kind):
-        """With float16 or 4-bit weights."""
-        name = f"{self.name}_{kind}"
+        """As export_variant.py converts it."""
+        name = f"{self.name}_{kind.replace(' ', '_')}"
         tolerance = FLOAT16_TOLERANCE if kind == "float16" else self.tolerance
         return replace(
-            self, name=name, path=lambda: export("export_variant.py", kind, self.path(), name=name), tolerance=tolerance
+            self,
+            name=name,
+            path=lambda: export("export_variant.py", kind, self.path(), name=name),
+            quantized=kind.endswith("int8"),
+            tolerance=tolerance,
         )
 
 
