@@ -99,7 +99,9 @@ bool has_one_number(Value applied) { return !applied || product(applied.operand(
 Value one_number(Value applied) { return applied ? reshape(applied.operand(1), {}) : Value{}; }
 
 bool are_plain_weights(const Factor& factor) {
-  const auto keeps_all = [](Value view) { return view.is(Op::reshape) || view.is(Op::transpose); };
+  const auto keeps_all = [](Value view) {
+    return (view.is(Op::reshape) || view.is(Op::transpose)) && is_fixed(view.shape());
+  };
   return factor.codes.is(Op::constant) && std::ranges::all_of(factor.views, keeps_all);
 }
 
