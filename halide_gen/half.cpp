@@ -1,58 +1,57 @@
 #include "halide_gen/half.h"
 
-#include <cmath>
-
+#include "engine/ir/elementary.h"
 #include "engine/ir/float16.h"
+#include "halide_gen/number.h"
 
 namespace sylvite::halide_gen {
 namespace {
 
 namespace ir = Halide::Internal;
+using elementary::at_least;
+using elementary::at_most;
+using elementary::bits_of;
+using elementary::literal;
+using elementary::sign_bit;
 using float16::dropped_bits;
 using float16::extra_bias;
 using Halide::Expr;
 
-constexpr uint32_t sign_bit = 0x80000000;
-constexpr uint32_t exponent_bits = 0x7F800000;
-constexpr uint32_t half_infinity = float16::exponent_bits;
-constexpr uint32_t half_nan = 0x7E00;
-constexpr float least_normal = 0x1p-14F;
-constexpr float past_largest = 0x1p16F;
+constexpr int half_infinity = float16::exponent_bits;
+constexpr int half_nan = 0x7E00;
+constexpr double least_normal = 0x1p-14;
+constexpr double past_largest = 0x1p16;
 
-Expr bits_of(const Expr& x) { return Halide::reinterpret<uint32_t>(x); }
-Expr float_of(const Expr& bits) { return Halide::reinterpret<float>(bits); }
-Expr two_to_the(int power) { return std::ldexp(1.0F, power); }
-
-/// `x` if either is NaN. These forms are one instruction, as `min` and `max` are not in WebAssembly.
-Expr at_most(const Expr& x, const Expr& most) { return Halide::select(most < x, most, x); }
-Expr at_least(const Expr& x, const Expr& least) { return Halide::select(x < least, least, x); }
+Number float_of(const Number& bits) { return reinterpret(bits, Element::float32); }
+Number scaled(const Number& x, int power) { return x * literal(x, std::ldexp(1, power)); }
 
 /// No step sees a denormal float32, which some processors are slow with.
-Expr widened(const Expr& half) {
-  const Expr bits = bits_of(Halide::cast<int32_t>(Halide::reinterpret<int16_t>(half))) << dropped_bits;
+Number widened(const Number& half) {
+  const Number bits = convert(reinterpret(half, Element::int16), Element::int32) << dropped_bits;
   // Twice the bias takes the last exponent to that of infinity and NaN, which the product then keeps.
-  const Expr biased = (bits & Expr(0x7FFFU << dropped_bits)) | Expr(2U * extra_bias << 23);
-  const Expr normal = float_of(biased) * two_to_the(-extra_bias);
+  const Number biased = (bits & literal(bits, 0x7FFF << dropped_bits)) | literal(bits, 2 * extra_bias << 23);
+  const Number normal = scaled(float_of(biased), -extra_bias);
   // A denormal has been given a leading one. Only for those is it less to take that away again.
-  return float_of(bits_of(at_most(normal, normal - least_normal + normal)) | (bits & Expr(sign_bit)));
+  const Number size = at_most(normal, normal - literal(normal, least_normal) + normal);
+  return float_of(bits_of(size) | sign_bit(float_of(bits)));
 }
 
 /// The nearest float16, as a float32.
-Expr rounded(const Expr& x) {
-  const Expr binade = at_most(at_least(float_of(bits_of(x) & Expr(exponent_bits)), least_normal), past_largest);
+Number rounded(const Number& x) {
+  const Number binade = float_of(bits_of(x) & bits_of(literal(x, INFINITY)));
   // The last place of this sum is that of the float16.
-  const Expr shift = binade * (1.5F * two_to_the(dropped_bits));
-  const Expr overflowed = (x + shift - shift) * two_to_the(extra_bias) * two_to_the(-extra_bias);
-  return float_of(bits_of(overflowed) | (bits_of(x) & Expr(sign_bit)));
+  const Number shift =
+      at_most(at_least(binade, least_normal), past_largest) * literal(x, std::ldexp(1.5, dropped_bits));
+  const Number overflowed = scaled(scaled(x + shift - shift, extra_bias), -extra_bias);
+  return float_of(bits_of(overflowed) | sign_bit(x));
 }
 
-Expr narrowed(const Expr& x) {
-  const Expr size = rounded(Halide::abs(x));
-  const Expr normal = at_least(size, (size + least_normal) * 0.5F);
-  const Expr finite =
-      Halide::min((bits_of(normal) >> dropped_bits) - (extra_bias << float16::mantissa_bits), Expr(half_infinity));
-  const Expr bits = Halide::select(x == x, finite | ((bits_of(x) & Expr(sign_bit)) >> 16), Expr(half_nan));
-  return Halide::reinterpret(Halide::Float(16), Halide::cast<uint16_t>(bits));
+Number narrowed(const Number& x) {
+  const Number size = rounded(elementary::magnitude(x));
+  const Number bits = bits_of(at_least(size, scaled(size + literal(x, least_normal), -1))) >> dropped_bits;
+  const Number finite = at_most(bits - literal(bits, extra_bias << float16::mantissa_bits), half_infinity);
+  const Number half = select(equal(x, x), finite | (sign_bit(x) >> 16), literal(bits, half_nan));
+  return reinterpret(convert(half, Element::int16), Element::float16);
 }
 
 bool converts(const ir::Cast* cast, int from, int to) {
@@ -63,11 +62,14 @@ class Emulator : public ir::IRGraphMutator {
  protected:
   using IRGraphMutator::visit;
   Expr visit(const ir::Cast* cast) override {
-    if (converts(cast, 32, 16)) return narrowed(mutate(cast->value));
+    if (converts(cast, 32, 16)) return narrowed(operand(cast)).expr;
     if (!converts(cast, 16, 32)) return IRGraphMutator::visit(cast);
     const auto* const inner = cast->value.as<ir::Cast>();
-    return converts(inner, 32, 16) ? rounded(mutate(inner->value)) : widened(mutate(cast->value));
+    return (converts(inner, 32, 16) ? rounded(operand(inner)) : widened(operand(cast))).expr;
   }
+
+ private:
+  Number operand(const ir::Cast* cast) { return Number(mutate(cast->value)); }
 };
 
 }  // namespace

@@ -56,15 +56,25 @@ Number magnitude(const Number& x) {
   return reinterpret(bits_of(x) & Number(Scalar::highest(float_format(x.element()).bits)), x.element());
 }
 
-/// These two keep a NaN.
+/// These give `x` if either is NaN. Each is one instruction, as a minimum or maximum is not in WebAssembly.
+template <typename Number>
+Number at_most(const Number& x, const Number& limit) {
+  return select(less(limit, x), limit, x);
+}
+
+template <typename Number>
+Number at_least(const Number& x, const Number& limit) {
+  return select(less(x, limit), limit, x);
+}
+
 template <typename Number>
 Number at_most(const Number& x, double limit) {
-  return select(less(literal(x, limit), x), literal(x, limit), x);
+  return at_most(x, literal(x, limit));
 }
 
 template <typename Number>
 Number at_least(const Number& x, double limit) {
-  return select(less(x, literal(x, limit)), literal(x, limit), x);
+  return at_least(x, literal(x, limit));
 }
 
 /// Coefficients run from the constant term up.
