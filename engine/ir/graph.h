@@ -105,6 +105,8 @@ struct Value {
   [[nodiscard]] const Dim& size(int64_t axis) const { return shape()[this->axis(axis)]; }
   [[nodiscard]] Graph& graph() const;
   [[nodiscard]] bool is(Op op) const;
+  /// Whether it is a map of this function.
+  [[nodiscard]] bool is(Function function) const;
   /// The operands and attributes of the node that made this value.
   [[nodiscard]] Value operand(size_t position = 0) const;
   [[nodiscard]] const Attributes& attributes() const;
@@ -193,6 +195,7 @@ class Graph {
 inline const Type& Value::type() const { return node->types[index]; }
 inline Graph& Value::graph() const { return *node->graph; }
 inline bool Value::is(Op op) const { return node->op == op; }
+inline bool Value::is(Function function) const { return is(Op::map) && node->attributes.function == function; }
 inline Value Value::operand(size_t position) const { return node->operands[position]; }
 inline const Attributes& Value::attributes() const { return node->attributes; }
 

@@ -15,8 +15,8 @@ constexpr int64_t most_bound_entries = 256;
 
 std::pair<Value, int64_t> trace_entry(Value value, int64_t position) {
   for (;;) {
-    const bool widens = value.is(Op::map) && value.attributes().function == Function::cast &&
-                        value.element() == Element::int64 && is_integer(value.operand().element());
+    const bool widens =
+        value.is(Function::cast) && value.element() == Element::int64 && is_integer(value.operand().element());
     if (value.is(Op::reshape) || widens) {
       value = value.operand();
     } else if (value.is(Op::concat) && value.rank() == 1) {

@@ -25,8 +25,7 @@ Value same_windows(Value factor, Value source, const std::function<Value(Value)>
 }
 
 Value beneath_widening(Value factor) {
-  const bool is_cast =
-      factor.is(Op::map) && factor.attributes().function == Function::cast && factor.element() == Element::float32;
+  const bool is_cast = factor.is(Function::cast) && factor.element() == Element::float32;
   return is_cast && factor.operand().is(Op::constant) && is_half(factor.operand().element()) ? factor.operand()
                                                                                              : factor;
 }

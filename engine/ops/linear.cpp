@@ -58,14 +58,13 @@ Codes retyped(const Codes& given, Element to) {
           given.zero ? cast(given.zero, Element::int32) + shift : shift};
 }
 
-Value without_zero_points(Value products, const Dim& depth, Codes a_sums, const Codes& b_sums) {
+Value without_zero_points(Value products, const Dim& depth, const Centre& a, const Centre& b) {
   // (a - x)(b - y) = ab - x * sum(b) - (sum(a) - depth * x) * y
-  if (a_sums.zero) {
-    const Value zero = cast(a_sums.zero, Element::int32);
-    products = products - zero * b_sums.codes;
-    a_sums.codes = a_sums.codes - dim_value(products.graph(), depth, Element::int32) * zero;
-  }
-  return b_sums.zero ? products - a_sums.codes * cast(b_sums.zero, Element::int32) : products;
+  const Value x = a.zero ? cast(a.zero, Element::int32) : Value{};
+  if (x) products = products - x * b.sums();
+  if (!b.zero) return products;
+  const Value centred = x ? a.sums() - dim_value(products.graph(), depth, Element::int32) * x : a.sums();
+  return products - centred * cast(b.zero, Element::int32);
 }
 
 Value integer_matmul(Value a, Value b, Value a_zero, Value b_zero) {
@@ -79,14 +78,16 @@ Value integer_matmul(Value a, Value b, Value a_zero, Value b_zero) {
     }
     Graph& graph = rows.graph();
     const Dim depth = columns.size(-2).is_constant() ? columns.size(-2) : rows.size(-1);
+    const auto row_sums = [&] { return reduce_sum(cast(left.codes, Element::int32), {-1}); };
     // A product with ones, because a reduce would first need the weights as int32, which does not fold.
-    const Value ones = depth.is_constant()
-                           ? constant(graph, Tensor::of({1, depth.value()}, std::vector<uint8_t>(depth.value(), 1)))
-                           : full(graph, {1, depth}, Scalar::integer(Element::uint8, 1));
-    const Value products = multiply_matrices(left.codes, right.codes);
-    const Value row_sums = reduce_sum(cast(left.codes, Element::int32), {-1});
-    const Value column_sums = left.zero ? multiply_matrices(ones, right.codes) : Value{};
-    return without_zero_points(products, depth, {row_sums, left.zero}, {column_sums, right.zero});
+    const auto column_sums = [&] {
+      const Value ones = depth.is_constant()
+                             ? constant(graph, Tensor::of({1, depth.value()}, std::vector<uint8_t>(depth.value(), 1)))
+                             : full(graph, {1, depth}, Scalar::integer(Element::uint8, 1));
+      return multiply_matrices(ones, right.codes);
+    };
+    return without_zero_points(multiply_matrices(left.codes, right.codes), depth, {left.zero, row_sums},
+                               {right.zero, column_sums});
   };
   return composite("MatMulInteger", {a, b, a_zero, b_zero}, [&] { return on_matrices(a, b, multiply); });
 }

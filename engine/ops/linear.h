@@ -16,9 +16,15 @@ struct Codes {
 
 /// The same differences, with bytes of the other signedness if need be.
 Codes retyped(const Codes& given, Element to);
-/// The sums of `depth` products of differences, from those of the codes and from each factor's own sums. So the product
-/// itself stays 8 bits wide.
-Value without_zero_points(Value products, const Dim& depth, Codes a_sums, const Codes& b_sums);
+
+/// A factor's optional zero point, and how to add up its codes, which only the other factor's zero point needs.
+struct Centre {
+  Value zero;
+  std::function<Value()> sums;
+};
+
+/// The sums of `depth` products of differences, from those of the codes. So the product itself stays 8 bits wide.
+Value without_zero_points(Value products, const Dim& depth, const Centre& a, const Centre& b);
 /// `matmul(a - a_zero, b - b_zero)`, exactly, in int32. A zero point is optional; it is one number, or one for each
 /// row of `a` or column of `b`.
 Value integer_matmul(Value a, Value b, Value a_zero, Value b_zero);

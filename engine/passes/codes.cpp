@@ -17,7 +17,7 @@ struct WithConstant {
 
 /// The operands, if `x` is the function of a value of its own type and a constant.
 std::optional<WithConstant> applied(Function function, Value x) {
-  if (!x.is(Op::map) || x.attributes().function != function) return std::nullopt;
+  if (!x.is(function)) return std::nullopt;
   for (const size_t side : {1, 0}) {
     if (x.operand(side).is(Op::constant) && x.operand(1 - side).type() == x.type())
       return WithConstant{x.operand(1 - side), x.operand(side)};
@@ -37,8 +37,8 @@ Value fixed_point_codes(Value x, Value steps, const Scalar& zero) {
   for (std::optional<WithConstant> sum; (sum = applied(Function::add, x)); x = sum->rest)
     bias = bias + wide(sum->constant);
   const std::optional<WithConstant> scaled = applied(Function::multiply, x);
-  if (!scaled || !scaled->rest.is(Op::map) || scaled->rest.attributes().function != Function::cast ||
-      scaled->rest.operand().element() != Element::int32 || !always(less(0, scaled->constant)))
+  if (!scaled || !scaled->rest.is(Function::cast) || scaled->rest.operand().element() != Element::int32 ||
+      !always(less(0, scaled->constant)))
     return {};
   const Value factor = maximum(round(wide(scaled->constant) / wide(steps) * one), 1);
   const Value offset = round((bias / wide(steps) + (zero.as_real() + 0.5)) * one);

@@ -26,9 +26,7 @@ struct Factor {
   Value codes{};
 };
 
-bool applies(Function function, Value x) {
-  return x.is(Op::map) && x.attributes().function == function && x.operand().shape() == x.shape();
-}
+bool applies(Function function, Value x) { return x.is(function) && x.operand().shape() == x.shape(); }
 
 /// Whether the numbers are sure to be bytes of this type.
 bool are_bytes(Value x, Element element) {
@@ -126,9 +124,12 @@ Value in_bytes(Value root) {
   const Value a = viewed(*x, left);
   const Value b = viewed(*w, {right.codes});
   const auto multiply = [&](Value first, Value second) { return contract(first, second, root.attributes().text); };
-  const Value a_sums = multiply(a, uniform_factor(root, 1, Scalar::integer(Element::int8, 1)));
-  const Value b_sums = multiply(uniform_factor(root, 0, Scalar::integer(Element::uint8, 1)), b);
-  const Value sums = without_zero_points(multiply(a, b), depth, {a_sums, left.zero}, {b_sums, right.zero});
+  const auto ones = [&](size_t side, Element element) {
+    return uniform_factor(root, side, Scalar::integer(element, 1));
+  };
+  const Value sums =
+      without_zero_points(multiply(a, b), depth, {left.zero, [&] { return multiply(a, ones(1, Element::int8)); }},
+                          {right.zero, [&] { return multiply(ones(0, Element::uint8), b); }});
   if (is_integer(root.element())) return sums;
   const Value real = cast(sums, root.element());
   const auto or_one = [&](Value scale) { return scale ? scale : scalar_like(real, 1); };

@@ -1,8 +1,8 @@
 #include "engine/plan/factors.h"
 
 #include "engine/ir/indexing.h"
-#include "engine/ir/infer.h"
 #include "engine/ops/factors.h"
+#include "engine/ops/linear.h"
 #include "engine/rewrite/rule.h"
 
 namespace sylvite {
@@ -30,7 +30,7 @@ Value with_equal_signs(Value product) {
   if (!is_unsigned_by_signed(product) || !b.is(Op::constant) || !has_columns(product) ||
       !is_fixed(summed_sizes(*product.node)))
     return {};
-  const auto flip = [](Value x) { return reinterpret(map(Function::bit_xor, {x, 128}), Element::int8); };
+  const auto flip = [](Value x) { return retyped({x}, Element::int8).codes; };
   const Value flipped = same_windows(a, flip(beneath_windows(a)), flip);
   const Value middles = uniform_factor(product, 0, Scalar::integer(Element::uint8, 128));
   return contract(flipped, b, product.attributes().text) + contract(middles, b, product.attributes().text);
