@@ -54,7 +54,9 @@ def test_javascript(affine, awkward, command, suite, count, tmp_path):
     (tmp_path / "one/index.js").rename(tmp_path / "inline.mjs")
     (tmp_path / "name.txt").write_text(AWKWARD_INPUT)
     script = shutil.copy(CONSUMERS / f"{suite}.test.mjs", tmp_path)
-    assert f"# pass {count}\n" in run("node", "--expose-gc", "--test-reporter=tap", script, folder=tmp_path)
+    # Code allocates until V8 has optimised it, which a background thread may do late.
+    flags = ["--expose-gc", "--no-concurrent-recompilation", "--test-reporter=tap"]
+    assert f"# pass {count}\n" in run("node", *flags, script, folder=tmp_path)
 
 
 def test_a_node_without_get_builtin_module(affine, tmp_path):
