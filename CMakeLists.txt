@@ -34,6 +34,10 @@ file(GLOB engine_sources CONFIGURE_DEPENDS engine/*/*.cpp web/*.cpp)
 add_library(sylvite_engine STATIC ${engine_sources})
 target_include_directories(sylvite_engine PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(sylvite_engine PUBLIC sylvite_headers)
+# Reading these would take a third of the build. The linter does without, and so finds a missing include.
+set(common_headers <algorithm> <ranges> engine/ir/format.h engine/ir/graph.h)
+target_precompile_headers(sylvite_engine PRIVATE ${common_headers})
+set_source_files_properties(engine/ir/format.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 if(SYLVITE_FUZZ)
   target_compile_options(sylvite_engine PUBLIC -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=address,fuzzer-no-link)

@@ -16,6 +16,7 @@ add_library(sylvite SHARED ${driver_sources})
 target_include_directories(sylvite PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR};${PROJECT_SOURCE_DIR}/native/include>" $<INSTALL_INTERFACE:sylvite/include>)
 target_compile_features(sylvite PUBLIC cxx_std_20)
+target_precompile_headers(sylvite PRIVATE ${common_headers} <filesystem>)
 target_link_libraries(sylvite PRIVATE
   "$<BUILD_INTERFACE:$<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite_engine>>" "${conda}/lib/libreproc++.so"
   "${conda}/lib/libminiz.so" ${CMAKE_DL_LIBS})

@@ -1,4 +1,6 @@
 # The C++ tests and benchmarks. engine_tests also builds with Emscripten, and then runs in Node.
+# Their time goes to the engine, so their own code is hardly optimised.
+add_compile_options(-O1)
 add_library(test_support STATIC tests/support/graphs.cpp tests/support/random_graph.cpp)
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC sylvite_headers)
@@ -13,9 +15,10 @@ target_link_libraries(test_support PUBLIC gtest)
 file(GLOB engine_tests CONFIGURE_DEPENDS tests/engine/*.cpp)
 add_executable(engine_tests ${engine_tests})
 target_link_libraries(engine_tests PRIVATE test_support sylvite_engine gtest_main)
+target_precompile_headers(engine_tests PRIVATE ${common_headers} <gtest/gtest.h>)
 if(EMSCRIPTEN)
-  # Rules nest a few hundred frames deep before they are called endless.
-  target_link_options(engine_tests PRIVATE -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=8MB -sEXIT_RUNTIME)
+  # Rules nest a few hundred frames deep before they are called endless. A link at -O1 skips the slow wasm-opt.
+  target_link_options(engine_tests PRIVATE -O1 -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=8MB -sEXIT_RUNTIME)
   set_target_properties(engine_tests PROPERTIES SUFFIX .cjs)
   return()
 endif()

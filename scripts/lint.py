@@ -34,6 +34,7 @@ def tidy_commands() -> list[list[str]]:
     # The examples need a model's header. halide_gen is built as one unit, so its files borrow a neighbour's flags.
     [halide] = VENV.glob("lib/python*/site-packages/halide/include")
     flags = ["-p", str(NATIVE), f"--extra-arg=-isystem{halide}"]
+    flags += [f"--removed-arg={each}" for each in ["-include", *NATIVE.glob("CMakeFiles/*/cmake_pch.hxx")]]
     return commands + [[file, *flags] for file in tracked("*.cpp", ":!examples") if file not in outside]
 
 
