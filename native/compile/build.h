@@ -39,11 +39,15 @@ class Build {
   /// Compiles a plan's kernels and writes its host program, under the name `program`.
   void generate(const std::string& program, const Plan& plan, const std::vector<std::string>& isas,
                 const std::string& header, const Progress& progress) const;
-  [[nodiscard]] Path platform_source() const;
+  /// The program of a second web module, with relaxed instructions. False if the model would gain nothing.
+  [[nodiscard]] bool generate_relaxed(const Graph& graph, const CompileOptions& options,
+                                      const std::string& header) const;
   void link_web(const Path& staging, const std::string& name) const;
   void link_library(const Path& staging, const std::string& name) const;
   void link(const std::vector<std::string>& arguments, const Path& output) const;
-  void cc(const std::vector<std::string>& arguments) const;
+  [[nodiscard]] std::vector<std::string> c_flags() const;
+  [[nodiscard]] std::vector<std::string> runtime_objects(const std::vector<std::string>& flags,
+                                                         std::vector<std::string> stems) const;
 
   const TargetTraits& target_;
   ptrdiff_t first_isa_ = 0;  ///< Among the target's.

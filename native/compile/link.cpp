@@ -39,26 +39,38 @@ std::string c_header(const Path& share, const std::string& name, const Plan& pla
 
 }  // namespace
 
-void Build::cc(const Names& arguments) const {
-  toolchain_.cc(Names{"-O2", "-fwrapv", "-fno-builtin", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno",
-                      "-g0", formatted("-DSYLVITE_OVERREAD={}", target_.machine.overread), "-I", toolchain_.share} +
-                    arguments,
-                work_.path());
+Names Build::c_flags() const {
+  return {"-O2",
+          "-fwrapv",
+          "-fno-builtin",
+          "-fno-strict-aliasing",
+          "-ffp-contract=off",
+          "-fno-math-errno",
+          "-g0",
+          formatted("-DSYLVITE_OVERREAD={}", target_.machine.overread),
+          "-I",
+          toolchain_.share};
+}
+
+Names Build::runtime_objects(const Names& flags, Names stems) const {
+  for (std::string& stem : stems) stem = toolchain_.runtime_object(stem, c_flags() + flags, work_.path());
+  return stems;
 }
 
 void Build::link(const Names& arguments, const Path& output) const {
-  cc(arguments + Names{"-s", "-o", output});
+  toolchain_.cc(c_flags() + arguments + Names{"-s", "-o", output}, work_.path());
   fs::permissions(output, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
                   fs::perm_options::remove);
 }
 
-Path Build::platform_source() const { return toolchain_.share / (target_.platform + ".c"); }
-
 void Build::link_web(const Path& staging, const std::string& name) const {
+  const Names flags{"-target", "wasm32-freestanding", "-msimd128", "-mbulk-memory", "-matomics"};
+  const Names runtime = runtime_objects(flags, {"instance", target_.platform});
   const auto link_module = [&](const std::string& program, const Path& module) {
-    link({"-target", "wasm32-freestanding", "-msimd128", "-mbulk-memory", "-matomics", "-nostdlib", "-Wl,--no-entry",
-          "-Wl,-z,stack-size=65536", "-Wl,--import-memory", "-Wl,--max-memory=4294901760", "@" + program + ".objects",
-          toolchain_.share / "instance.c", platform_source()},
+    link(flags +
+             Names{"-nostdlib", "-Wl,--no-entry", "-Wl,-z,stack-size=65536", "-Wl,--import-memory",
+                   "-Wl,--max-memory=4294901760", "@" + program + ".objects"} +
+             runtime,
          module);
   };
   link_module("program", staging / web::module_file);
@@ -71,30 +83,28 @@ void Build::link_library(const Path& staging, const std::string& name) const {
   const Names defined{"-DSYLVITE_NAME=" + name, formatted("-DSYLVITE_FIRST_ISA={}", first_isa_),
                       formatted("-DSYLVITE_LAST_ISA={}", last_isa_), "-include", share / "names.h"};
   const Names bare = defined + Names{"-ffreestanding", "-fno-stack-protector"};
-  const Names common{"@program.objects", share / "instance.c"};
-  Names emulated = common + Names{share / "device.c"};
+  // Hexagon's SDK too loads a user's code as a shared object.
+  const Names flags = target_.library_flags + (target_.is_static_library() ? bare : defined) + Names{"-fPIC"};
+  const Names runtime = runtime_objects(flags, {"instance", target_.platform});
   if (target_.is_static_library()) {
-    // The SDK loads a user's code as a shared object.
-    const Path& work = work_.path();
-    for (const Path& source : {work / "program.c", share / "instance.c", platform_source()})
-      cc(target_.library_flags + bare + Names{"-fPIC", "-c", source, "-o", source.stem().string() + ".o"});
-    emulated = {staging / archive_file};
-    run({.arguments = {toolchain_.zig, "ar", "rcsD", staging / archive_file, "instance.o", target_.platform + ".o",
-                       "@program.objects"},
-         .folder = work});
+    toolchain_.cc(c_flags() + flags + Names{"-c", "program.c", "-o", "program.o"}, work_.path());
+    run({.arguments = Names{toolchain_.zig, "ar", "rcsD", staging / archive_file} + runtime + Names{"@program.objects"},
+         .folder = work_.path()});
   } else {
     write_file(work_.path() / "exports",
                formatted("{{ global: {0}_create; {0}_run; {0}_run_into; {0}_destroy; {0}_set_threads; "
                          "{0}_set_cancelled; {0}_get_state; {0}_set_state; {0}_reset_state; local: *; }};\n",
                          name));
-    link(target_.library_flags + defined + common +
-             Names{platform_source(), "-shared", "-fPIC", "-Wl,--version-script=exports", "-Wl,-z,defs"},
+    link(flags + Names{"-shared", "-Wl,--version-script=exports", "-Wl,-z,defs", "@program.objects"} + runtime,
          staging / library_file);
   }
   if (!target_.emulated_flags.empty()) {
-    link(target_.emulated_flags + bare + Names{"-nostdlib", "-static", "-rtlib=compiler-rt", share / "emulated.c"} +
-             emulated,
-         staging / emulated_file);
+    const Names emulated = target_.emulated_flags + bare;
+    const Names harness = runtime_objects(emulated, {"emulated"});
+    const Names model = target_.is_static_library()
+                            ? Names{staging / archive_file}
+                            : Names{"@program.objects"} + runtime_objects(emulated, {"instance", "device"});
+    link(emulated + Names{"-nostdlib", "-static", "-rtlib=compiler-rt"} + harness + model, staging / emulated_file);
   }
   write_file(staging / header_file, c_header(share, name, plan_));
 }

@@ -4,6 +4,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include <set>
+
 #include "engine/ir/format.h"
 
 namespace sylvite {
@@ -46,6 +48,26 @@ void Toolchain::cc(const std::vector<std::string>& arguments, const Path& folder
       {zig, "cc"}, {{"ZIG_GLOBAL_CACHE_DIR", cache / "zig"}, {"ZIG_LOCAL_CACHE_DIR", folder / "zig"}}, folder};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   run(command);
+}
+
+std::string Toolchain::runtime_object(const std::string& stem, std::vector<std::string> flags,
+                                      const Path& folder) const {
+  const std::string object = stem + ".o";
+  flags.insert(flags.end(), {"-c", share / (stem + ".c"), "-o", object});
+  std::string sources;
+  for (const Path& file : std::set<Path>(fs::directory_iterator(share), {})) {
+    if (file.extension() == ".h" || file.extension() == ".c") sources += read_file(file);
+  }
+  const std::string command = joined(flags, quote);
+  const Path cached = cache / "runtime" / (fingerprint({std::to_string(fs::file_size(zig)), command, sources}) + ".o");
+  if (!fs::exists(cached)) {
+    fs::create_directories(cached.parent_path());
+    const TemporaryFolder fresh(cached.parent_path());
+    cc(flags, fresh.path());
+    fs::rename(fresh.path() / object, cached);
+  }
+  fs::copy_file(cached, folder / object, fs::copy_options::overwrite_existing);
+  return object;
 }
 
 std::string fingerprint(const std::vector<std::string_view>& parts) {

@@ -1,4 +1,4 @@
-// Where the compile driver finds Halide and zig, and where it caches kernels.
+// Where the compile driver finds Halide and zig, and where it caches objects.
 #pragma once
 
 #include "native/system/process.h"
@@ -11,6 +11,11 @@ struct Toolchain {
 
   /// `zig cc` with these arguments, run in `folder`.
   void cc(const std::vector<std::string>& arguments, const Path& folder) const;
+
+  /// Puts the object of one of the runtime's files in `folder`, and gives its name. Many models share it, so it is
+  /// cached.
+  [[nodiscard]] std::string runtime_object(const std::string& stem, std::vector<std::string> flags,
+                                           const Path& folder) const;
 
   Path zig;
   Path halide_libraries;
