@@ -58,6 +58,7 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, const Hal
   if (scheduled.stream && !is_hexagon && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
     body = fetch_ahead(body, *scheduled.stream, algorithm.isa, zero);
   if (algorithm.isa.name == "relaxed") body = use_relaxed_dot(ir::substitute_in_all_lets(body));
+  if (algorithm.isa.name == "fused") body = use_relaxed_multiply_add(body);
   if (is_hexagon) body = mend_for_hexagon(body);
   return algorithm.kernel.splits ? split_into_parts(body, buffer_name(0)) : body;
 }
@@ -104,7 +105,7 @@ void compile_kernel(const Kernel& kernel, const Isa& isa, const std::string& sym
   if (!path.ends_with(".ll")) return;
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
-  std::ofstream(path) << define_relaxed_dot(text.str());
+  std::ofstream(path) << define_placeholders(text.str());
 }
 
 }  // namespace sylvite::halide_gen

@@ -27,9 +27,10 @@ struct Isa {
   [[nodiscard]] constexpr bool converts_half() const { return halide_target.find("f16c") != std::string_view::npos; }
 };
 
-inline constexpr std::array<Isa, 9> isa_table{{
+inline constexpr std::array<Isa, 10> isa_table{{
     {"wasm", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, false, true},
     {"relaxed", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, false, true},
+    {"fused", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, true, true},
     {"sse", "x86-64-linux-sse41", 16, 16, 8, false},
     {"avx2", "x86-64-linux-sse41-avx-avx2-fma-f16c", 32, 16, 8, true},
     {"avx512", "x86-64-linux-sse41-avx-avx2-fma-f16c-avx512-avx512_skylake", 64, 32, 14, true},

@@ -24,7 +24,7 @@ class Unfuse : public Halide::Internal::IRGraphMutator {
  protected:
   using IRGraphMutator::visit;
   Expr visit(const Call* call) override {
-    if (call->name != fma_name(call->type)) return IRGraphMutator::visit(call);
+    if (!is_multiply_add(*call)) return IRGraphMutator::visit(call);
     const Expr a = mutate(call->args[0]);
     const Expr b = mutate(call->args[1]);
     return a * b + mutate(call->args[2]);
@@ -62,6 +62,8 @@ Number multiply_add(const Number& a, const Number& b, const Number& c) {
   if (!type.is_float()) return a * b + c;
   return Number(Call::make(type, fma_name(type), {a.expr, b.expr, c.expr}, Call::PureExtern));
 }
+
+bool is_multiply_add(const Call& call) { return call.name == fma_name(call.type); }
 
 Expr resolve_multiply_adds(const Expr& expr, bool fuse) { return fuse ? expr : Unfuse().mutate(expr); }
 

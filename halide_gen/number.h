@@ -21,6 +21,7 @@ class Number {
 /// Stands for a multiply-add until `resolve_multiply_adds` knows whether the target fuses it.
 Number multiply_add(const Number& a, const Number& b, const Number& c);
 Halide::Expr resolve_multiply_adds(const Halide::Expr& expr, bool fuse);
+bool is_multiply_add(const Halide::Internal::Call& call);
 
 Number operator+(const Number& a, const Number& b);
 Number operator-(const Number& a, const Number& b);

@@ -1,5 +1,5 @@
-// WebAssembly's relaxed dot product of bytes, which Halide lacks. The kernel calls a placeholder, which is then defined
-// in its LLVM IR.
+// WebAssembly's relaxed instructions, which Halide lacks. The kernel calls a placeholder, which is then defined in its
+// LLVM IR.
 #pragma once
 
 #include <Halide.h>
@@ -8,6 +8,8 @@ namespace sylvite::halide_gen {
 
 /// Replaces each sum of four products of unsigned and signed bytes.
 Halide::Internal::Stmt use_relaxed_dot(const Halide::Internal::Stmt& body);
-std::string define_relaxed_dot(const std::string& llvm_text);
+/// Replaces each multiply-add with one that the browser fuses if the processor can.
+Halide::Internal::Stmt use_relaxed_multiply_add(const Halide::Internal::Stmt& body);
+std::string define_placeholders(std::string llvm_text);
 
 }  // namespace sylvite::halide_gen

@@ -42,7 +42,8 @@ std::string signature(const Plan& plan, const std::vector<File>& modules, const 
                     {"outputs", names_and_types(plan.outputs)},
                     {"parameters", names_and_types(plan.parameters)},
                     {"weights", described(weights)},
-                    {"splits", std::ranges::any_of(plan.kernels, &Kernel::splits)}};
+                    {"splits", std::ranges::any_of(plan.kernels, &Kernel::splits)},
+                    {"dots", std::ranges::any_of(plan.kernels, &Kernel::dot)}};
   for (const File& module : modules) json["modules"].push_back(described(module));
   return json.dump();
 }

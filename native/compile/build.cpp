@@ -82,14 +82,24 @@ Build::Build(const Graph& graph, const CompileOptions& options)
   const std::vector<std::string> isas(all + first_isa_, all + last_isa_ + 1);
   const std::string header = write_weights(plan_, work_.path() / weights_file);
   generate("program", plan_, isas, header, options.progress);
-  if (is_web && options.only_isa != "wasm" && std::ranges::any_of(plan_.kernels, &Kernel::dot)) {
-    Plan relaxed = plan_on(relaxed_machine, graph, options);
-    // A profile's steps must be those of `plan_`.
-    has_relaxed_ =
-        share_weights(plan_, relaxed) && (!options.profile || count_steps(relaxed.steps) == count_steps(plan_.steps));
-    if (has_relaxed_) generate("relaxed", relaxed, {"relaxed"}, header, options.progress);
-  }
+  has_relaxed_ = is_web && options.only_isa != "wasm" && generate_relaxed(graph, options, header);
   plan_.weights.clear();
+}
+
+bool Build::generate_relaxed(const Graph& graph, const CompileOptions& options, const std::string& header) const {
+  // Quantising turns a last bit into a whole step, so a model of bytes keeps the same floats in every browser.
+  if (std::ranges::none_of(plan_.kernels, &Kernel::dot)) {
+    const auto is_large_product = [](const Kernel& kernel) { return kernel.panel != 0 && kernel.splits; };
+    if (graph.is_exact || std::ranges::none_of(plan_.kernels, is_large_product)) return false;
+    generate("relaxed", plan_, {"fused"}, header, options.progress);
+    return true;
+  }
+  Plan relaxed = plan_on(relaxed_machine, graph, options);
+  // A profile's steps must be those of `plan_`.
+  if (!share_weights(plan_, relaxed) || (options.profile && count_steps(relaxed.steps) != count_steps(plan_.steps)))
+    return false;
+  generate("relaxed", relaxed, {"relaxed"}, header, options.progress);
+  return true;
 }
 
 void Build::generate(const std::string& program, const Plan& plan, const std::vector<std::string>& isas,

@@ -1,10 +1,34 @@
 #include "native/compile/kernels.h"
 
+#include <atomic>
+#include <future>
+#include <thread>
+
 #include "engine/ir/format.h"
 
 namespace sylvite {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// Turns files of LLVM IR into WebAssembly objects, on every core.
+void assemble(const std::vector<std::string>& files, const Toolchain& toolchain, const Path& folder) {
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < files.size(); i = next++) {
+      toolchain.cc({"-target", "wasm32-freestanding", "-O2", "-msimd128", "-mrelaxed-simd", "-w", "-c", files[i], "-o",
+                    Path(files[i]).replace_extension("o")},
+                   folder);
+    }
+  };
+  std::vector<std::future<void>> workers(
+      std::min<size_t>(files.size(), std::max(std::thread::hardware_concurrency(), 1U)));
+  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
+  for (std::future<void>& worker : workers) worker.get();
+}
+
+}  // namespace
 
 std::vector<std::vector<std::string>> compile_kernels(const std::vector<Kernel>& kernels,
                                                       const std::vector<std::string>& isas, const Toolchain& toolchain,
@@ -32,8 +56,9 @@ std::vector<std::vector<std::string>> compile_kernels(const std::vector<Kernel>&
       versions.push_back(symbol);
       if (!objects.insert(symbol + ".o").second || fs::exists(cache / (symbol + ".o"))) continue;
       // Halide cannot assemble relaxed instructions, so it leaves LLVM IR for zig.
-      if (isa == "relaxed") unassembled.push_back(symbol + ".ll");
-      jobs += formatted("{0}\n{1}\n{1}.{3}\n{2}\n", isa, symbol, text, isa == "relaxed" ? "ll" : "o");
+      const bool is_relaxed = isa == "relaxed" || isa == "fused";
+      if (is_relaxed) unassembled.push_back(symbol + ".ll");
+      jobs += formatted("{0}\n{1}\n{1}.{3}\n{2}\n", isa, symbol, text, is_relaxed ? "ll" : "o");
       ++total;
     }
   }
@@ -49,11 +74,7 @@ std::vector<std::vector<std::string>> compile_kernels(const std::vector<Kernel>&
            if (progress) progress(++done, total);
          }});
   }
-  for (const std::string& file : unassembled) {
-    toolchain.cc({"-target", "wasm32-freestanding", "-O2", "-msimd128", "-mrelaxed-simd", "-w", "-c", file, "-o",
-                  Path(file).replace_extension("o")},
-                 fresh.path());
-  }
+  assemble(unassembled, toolchain, fresh.path());
   for (const std::string& object : objects) {
     if (fs::exists(fresh.path() / object)) fs::rename(fresh.path() / object, cache / object);
     fs::copy_file(cache / object, folder / object, fs::copy_options::skip_existing);

@@ -1,4 +1,4 @@
-"""Threads, loops over heads, spare rows, the relaxed dot product and recycled outputs change no result."""
+"""Threads, loops over heads, spare rows, relaxed instructions and recycled outputs give the right results."""
 
 import json
 import os
@@ -99,7 +99,11 @@ def test_a_result_is_never_recycled_while_it_is_held(save):
     assert [set(array) for array in held + more] == [{-1}, {-3}, {-5}, {-9}, {-9}, {-9}]
 
 
-def test_workers_and_every_byte_product_in_chromium(layers, save, tmp_path):
+def outputs_in_chromium(folder, *jobs):
+    return [result["sylvite"]["outputs"] for result in run_in_browser(folder, jobs)]
+
+
+def test_every_byte_product_in_chromium(save, tmp_path):
     random = np.random.default_rng(1)
     rows = np.concatenate([np.full((2, 64), 255), random.integers(0, 256, (7, 64))]).astype(np.uint8)
     wide = np.concatenate([np.full((64, 2), [-128, 127]), random.integers(-128, 128, (64, 17))], 1).astype(np.int8)
@@ -109,13 +113,39 @@ def test_workers_and_every_byte_product_in_chromium(layers, save, tmp_path):
     products = save(with_weights(f"m (uint8[n, 64] x) => ({outputs}) {{ {nodes} }}", **weights), "products.onnx")
     sylvite.compile(products, target="web").save(tmp_path / "products")
     assert (tmp_path / "products/model.relaxed.wasm").exists()
-    (model := sylvite.compile(layers, target="web")).save(tmp_path / "layers")
-
-    jobs = [{"module": "products", "inputs": {"x": rows}}, {"module": "layers", "inputs": IMAGES[0], "threads": 2}]
-    sums, threaded = (result["sylvite"] for result in run_in_browser(tmp_path, jobs))
+    [sums] = outputs_in_chromium(tmp_path, {"module": "products", "inputs": {"x": rows}})
     for name, array in weights.items():
-        np.testing.assert_array_equal(sums["outputs"][f"by_{name}"], rows.astype(np.int32) @ array)
-    np.testing.assert_array_equal(threaded["outputs"]["y"], model.run(IMAGES[0])["y"])
+        np.testing.assert_array_equal(sums[f"by_{name}"], rows.astype(np.int32) @ array)
+
+
+def test_chromium_gives_the_same_bits_with_workers_and_in_any_batch(layers, tmp_path):
+    sylvite.compile(layers, target="web").save(tmp_path / "m")
+    images = normal(x=(3, 32, 7, 5))["x"]
+    jobs = [
+        {"inputs": IMAGES[0]},
+        {"inputs": IMAGES[0], "threads": 2},
+        {"inputs": {"x": images}},
+        {"inputs": {"x": images[2:]}},
+    ]
+    alone, shared, whole, last = (
+        each["y"] for each in outputs_in_chromium(tmp_path, *({"module": "m"} | job for job in jobs))
+    )
+    np.testing.assert_allclose(alone, onnxruntime_session(layers, optimize=False).run(None, IMAGES[0])[0], atol=1e-6)
+    np.testing.assert_array_equal(shared, alone)
+    np.testing.assert_array_equal(last, whole[2:])
+
+
+@pytest.mark.parametrize(("element", "dtype", "step"), [("float", np.float32, 2**-13), ("double", np.float64, 2**-27)])
+def test_chromium_fuses_multiply_adds_unless_the_model_is_exact(save, tmp_path, element, dtype, step):
+    # Each result is (1 + step)(1 - step) - 1, which is 0 once the product is rounded.
+    x, w = np.zeros((5, 64), dtype), np.zeros((64, 37), dtype)
+    x[:, :2], w[0], w[1] = [1, 1 + step], -1, 1 - step
+    path = save(with_weights(f"m ({element}[n, 64] x) => ({element}[n, 37] y) {{ y = MatMul(x, w) }}", w=w))
+    for name in ("fused", "exact"):
+        sylvite.compile(path, target="web", exact=name == "exact").save(tmp_path / name)
+    fused, exact = outputs_in_chromium(tmp_path, *({"module": name, "inputs": {"x": x}} for name in ("fused", "exact")))
+    np.testing.assert_array_equal(fused["y"], np.full((5, 37), -step * step))
+    np.testing.assert_array_equal(exact["y"], np.zeros((5, 37)))
 
 
 def test_a_folder_whose_manifest_lists_no_extra_files_opens_and_is_replaced(affine, tmp_path):

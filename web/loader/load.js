@@ -22,9 +22,10 @@ const PROBE = [
   127, 253, 15, 65, 127, 253, 15, 65, 0, 253, 15, 253, 147, 2, 253, 27, 0, 11,
 ];
 
-function hasExactByteDot() {
+function takesRelaxed() {
   const bytes = Uint8Array.from(PROBE);
   if (!WebAssembly.validate(bytes)) return false;
+  if (!signature.dots) return true;
   const { p } = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
   return /** @type {() => number} */ (p)() === 4 * -128 * 255;
 }
@@ -57,7 +58,7 @@ function sourceOf(option, given, own) {
 }
 
 const codeOf = (/** @type {Own} */ own) => () =>
-  signature.modules.length > 1 && hasExactByteDot() ? own.relaxed() : own.wasm();
+  signature.modules.length > 1 && takesRelaxed() ? own.relaxed() : own.wasm();
 
 /**
  * @param {Own} own
