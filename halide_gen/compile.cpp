@@ -1,7 +1,9 @@
 #include "halide_gen/compile.h"
 
 #include <fstream>
+#include <regex>
 
+#include "halide_gen/constants.h"
 #include "halide_gen/hexagon.h"
 #include "halide_gen/hide.h"
 #include "halide_gen/relaxed.h"
@@ -58,6 +60,7 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, const Hal
   if (scheduled.stream && !is_hexagon && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
     body = fetch_ahead(body, *scheduled.stream, algorithm.isa, zero);
   if (algorithm.isa.name == "relaxed") body = use_relaxed_dot(ir::substitute_in_all_lets(body));
+  if (algorithm.isa.is_jitted) body = load_constants(body, zero);
   if (algorithm.isa.name == "fused") body = use_relaxed_multiply_add(body);
   if (is_hexagon) body = mend_for_hexagon(body);
   return algorithm.kernel.splits ? split_into_parts(body, buffer_name(0)) : body;
@@ -73,6 +76,13 @@ ir::Stmt lower_from(Width width, const Kernel& kernel, const Isa& isa, const Hal
   ir::Stmt narrower = lower_from(static_cast<Width>(static_cast<int>(width) + 1), kernel, isa, target, condition);
   if (refused.defined() && ir::equal(condition, refused)) return narrower;
   return ir::IfThenElse::make(condition, lower(algorithm, scheduled, target), narrower);
+}
+
+/// Says that adding a small constant to an address does not wrap, so that a WebAssembly load can do it. No kernel
+/// reaches the first 20,000 bytes, which are the far end of the stack.
+std::string allow_offsets(const std::string& llvm_text) {
+  const std::regex small_step("getelementptr (i8, ptr [^,]*, i32 1?[0-9]{1,4}\n)");
+  return std::regex_replace(llvm_text, small_step, "getelementptr nuw $1");
 }
 
 }  // namespace
@@ -105,7 +115,7 @@ void compile_kernel(const Kernel& kernel, const Isa& isa, const std::string& sym
   if (!path.ends_with(".ll")) return;
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
-  std::ofstream(path) << define_placeholders(text.str());
+  std::ofstream(path) << allow_offsets(define_placeholders(text.str()));
 }
 
 }  // namespace sylvite::halide_gen

@@ -16,12 +16,14 @@ constexpr bool changes_rounding = true;
 
 bool on_integers(const Match& match) { return is_integer(match.root.element()); }
 
-bool has_exact_reciprocal(Value divisor) {
+/// The fraction of `frexp`, without its sign, for one float whose reciprocal is far from float32's limits. Else 0.
+double fraction_of(Value divisor) {
   constexpr int safe_exponents = 100;
   const std::optional<Scalar> number = uniform_value(divisor);
+  if (!number || !is_float(divisor.element()) || !std::isfinite(number->as_real())) return 0;
   int exponent = 0;
-  return number && is_float(divisor.element()) && std::abs(std::frexp(number->as_real(), &exponent)) == 0.5 &&
-         std::abs(exponent) < safe_exponents;
+  const double fraction = std::abs(std::frexp(number->as_real(), &exponent));
+  return std::abs(exponent) < safe_exponents ? fraction : 0;
 }
 
 /// Whether multiplying the weights by `factor` is the same as multiplying the contraction's result by it.
@@ -111,6 +113,7 @@ std::vector<Rule> algebra_rules() {
   const Pattern total = Pattern::node(Op::reduce, {weights});
   const Pattern softmax = weights * (1 / total);
   const auto power = [&](double exponent) { return Pattern::map(Function::power, {x, exponent}); };
+  const auto erf = [](const Pattern& operand) { return Pattern::map(Function::erf, {operand}); };
   const auto logical_not = [](const Pattern& operand) { return Pattern::map(Function::logical_not, {operand}); };
   const auto only_use = [=](const Match& m) {
     return m.is_used_once(m[biased]) && m[biased].type() == m[product].type();
@@ -125,7 +128,11 @@ std::vector<Rule> algebra_rules() {
       {"negate twice", -(-x), x},
       {"not twice", logical_not(logical_not(x)), x},
       {"select between equals", Pattern::map(Function::select, {Pattern(), x, x}), x},
-      {"divide by a power of two", x / a, x * (1 / a), [=](const Match& m) { return has_exact_reciprocal(m[a]); }},
+      {"divide by a power of two", x / a, x * (1 / a), [=](const Match& m) { return fraction_of(m[a]) == 0.5; }},
+      // As GELU is exported. Unlike `floor` or a comparison, erf cannot turn a last bit into more.
+      {"multiply inside erf", erf(x / a), erf(x * (1 / a)),
+       [=](const Match& m) { return m.root.element() == Element::float32 && fraction_of(m[a]) != 0; },
+       changes_rounding},
       {"first power", power(1), x},
       {"square", power(2), x * x},
       {"cube", power(3),

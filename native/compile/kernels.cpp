@@ -12,13 +12,14 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Turns files of LLVM IR into WebAssembly objects, on every core.
+/// Turns files of LLVM IR into WebAssembly objects, on every core. Strength reduction would lose the loads' constant
+/// offsets.
 void assemble(const std::vector<std::string>& files, const Toolchain& toolchain, const Path& folder) {
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     for (size_t i = next++; i < files.size(); i = next++) {
-      toolchain.cc({"-target", "wasm32-freestanding", "-O2", "-msimd128", "-mrelaxed-simd", "-w", "-c", files[i], "-o",
-                    Path(files[i]).replace_extension("o")},
+      toolchain.cc({"-target", "wasm32-freestanding", "-O2", "-msimd128", "-mrelaxed-simd", "-w", "-mllvm",
+                    "-disable-lsr", "-c", files[i], "-o", Path(files[i]).replace_extension("o")},
                    folder);
     }
   };

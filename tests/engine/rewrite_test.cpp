@@ -44,6 +44,7 @@ const std::map<std::string, std::pair<std::string, std::string>>& examples() {
       {"not twice", {"%n = not(%t) %y = not(%n)", ""}},
       {"select between equals", {"%y = select(%t, %x, %x)", ""}},
       {"divide by a power of two", {with("float32[] {-8}", "divide(%x, %c)"), "multiply"}},
+      {"multiply inside erf", {"%c = constant(float32[] {1.41}) %d = divide(%x, %c) %y = erf(%d)", "multiply, erf"}},
       {"first power", {with("float32[] {1}", "power(%x, %c)"), ""}},
       {"square", {with("float32[] {2}", "power(%x, %c)"), "multiply"}},
       {"cube", {with("float32[] {3}", "power(%x, %c)"), "multiply, multiply"}},
