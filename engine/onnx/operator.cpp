@@ -180,7 +180,7 @@ const Operators& operators() {
          {elementwise_operators, shape_operators, network_operators, quantized_operators, recurrent_operators,
           control_operators, sequence_operators, select_operators, random_operators, reduction_operators,
           indexing_operators, normalization_operators, resample_operators, attention_operators, signal_operators,
-          loss_operators, fused_operators, fused_attention_operators}) {
+          loss_operators, fused_operators, fused_attention_operators, fused_quantized_operators}) {
       merged.merge(table());
     }
     return merged;

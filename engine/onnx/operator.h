@@ -106,5 +106,6 @@ Operators signal_operators();
 Operators loss_operators();
 Operators fused_operators();
 Operators fused_attention_operators();
+Operators fused_quantized_operators();
 
 }  // namespace sylvite::onnx

@@ -33,8 +33,9 @@ match kind:
         quantizer = MatMulNBitsQuantizer(model, block_size=32, is_symmetric=True)
         quantizer.process()
         onnx.save(quantizer.model.model, target)
-    case "static int8":
+    case "static int8" | "QOperator int8":
+        form = quantization.QuantFormat["QDQ" if kind == "static int8" else "QOperator"]
         unsigned = quantization.QuantType.QUInt8
-        quantization.quantize_static(model, target, Noise(), per_channel=True, activation_type=unsigned)
+        quantization.quantize_static(model, target, Noise(), form, per_channel=True, activation_type=unsigned)
     case "dynamic int8":
         quantization.quantize_dynamic(model, target, weight_type=quantization.QuantType.QUInt8)

@@ -108,6 +108,7 @@ OTHER_TYPES = {
         ("float16", ["resnet18", "minilm 16", "minilm 128", "distilgpt2_torchscript"]),
         ("4-bit", ["minilm 16", "minilm 128"]),
         ("static int8", ["resnet18", "mobilenetv3"]),
+        ("QOperator int8", ["resnet18", "mobilenetv3"]),
         ("dynamic int8", ["resnet18"]),
     ]
     for name in names

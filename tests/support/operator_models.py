@@ -42,6 +42,15 @@ def narrow_matmul(bits, zero_points, rows=3):
     return fused(call, real(2, rows, 40), codes(5, 3, 2 * bits), real(5, 3) / 2**bits, zero_points, None, real(5))
 
 
+def coded(*shape, dtype=np.uint8):
+    """Codes, their scale and their zero point."""
+    return codes(*shape, dtype=dtype), np.float32(RANDOM.uniform(0.01, 0.02)), codes(dtype=dtype)
+
+
+def on_codes(call, *inputs, scale=0.0213):
+    return fused(call, *inputs, np.float32(scale), np.uint8(90), outputs="uint8 y")
+
+
 TOKENS = real(2, 3, 8)
 MASK = np.int32([[1, 1, 1, 1, 0], [0, 1, 1, 1, 1]])
 IDS = np.int32([[3, 0, 6], [1, 1, 2]])
@@ -147,5 +156,32 @@ MODELS = {
             (41, 500, "int64", 1e18),
         ]
     },
+    "quantised sum": on_codes("QLinearAdd", *coded(2, 3, 8), *coded(3, 1)),
+    "quantised product without a last zero point": fused(
+        "QLinearMul",
+        *(*coded(9, dtype=np.int8), *coded(9, dtype=np.int8), np.float32(0.0031)),
+        outputs="int8 y",
+    ),
+    "quantised sigmoid": on_codes("QLinearSigmoid", *coded(20), scale=0.0071),
+    "quantised leaky relu": on_codes("QLinearLeakyRelu <alpha = 0.3>", *coded(20)),
+    "quantised pool": on_codes("QLinearAveragePool <kernel_shape = [3, 2], pads = [1, 0, 1, 1]>", *coded(1, 2, 4, 3)),
+    "quantised global pool": on_codes("QLinearGlobalAveragePool", *coded(2, 5, 3, 3)),
+    **{
+        f"quantised softmax of opset {opset}": fused(
+            f"QLinearSoftmax <axis = 1, opset = {opset}>",
+            *(*coded(2, 3, 4), np.float32(1 / 256), np.uint8(0)),
+            outputs="uint8 y",
+        )
+        for opset in (12, 13)
+    },
+    "quantised concat": fused(
+        "QLinearConcat <axis = 1>", *coded()[1:], *coded(2, 3), *coded(2, 1), *coded(2, 4), outputs="uint8 y"
+    ),
+    "quantised choice": on_codes("QLinearWhere", real(3, 4) > 0, *coded(3, 4), *coded(4)),
+    "quantised gemm": on_codes("QGemm <transA = 1>", *coded(8, 3), *coded(8, 5), None, scale=0.113),
+    "quantised gemm to floats": fused(
+        "QGemm <transB = 1, alpha = 0.5>",
+        *(*coded(3, 8), codes(5, 8), abs(real(5)) / 99, codes(5), 50 * codes(5, dtype=np.int32)),
+    ),
     "determinants": node("Det", real(3, 5, 5)),
 }
