@@ -15,14 +15,16 @@ struct Isa {
   /// Rows of a tile. Each may need an address register.
   int most_rows;
   bool has_fma;
-  /// A browser allocates the registers, in haste. Older V8 issues all of a step's loads before its arithmetic, so each
-  /// needs a register of its own.
+  /// A browser allocates the registers, in haste.
   bool is_jitted = false;
   /// Whether every vector has `vector_bytes` lanes, so that 32-bit numbers take four registers.
   bool has_fixed_lanes = false;
   /// What LLVM must be told, to make right code.
   const char* llvm_arguments = nullptr;
 
+  /// Older V8 issues all of a step's loads before its arithmetic, so each needs a register of its own. Multiply-adds
+  /// gain too much from a larger tile to allow for that.
+  [[nodiscard]] constexpr bool loads_first() const { return is_jitted && !has_fma; }
   /// Halide uses Arm's conversions of float16 only where there is also arithmetic on it.
   [[nodiscard]] constexpr bool converts_half() const { return halide_target.find("f16c") != std::string_view::npos; }
 };

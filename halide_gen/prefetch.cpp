@@ -1,5 +1,6 @@
 #include "halide_gen/prefetch.h"
 
+#include <bit>
 #include <ranges>
 #include <utility>
 
@@ -10,10 +11,12 @@ namespace ir = Halide::Internal;
 using Halide::Expr;
 
 constexpr int line_bytes = 64;
+// A core of a Xeon draws twice as much from memory if it reads this many pages by turns.
+constexpr int pages_by_turns = 8;
+constexpr int page_bytes = 4096;
+constexpr int group_bytes = pages_by_turns * page_bytes;
 // Loads in a row overlap each other, though not the arithmetic. This much stays in any second-level cache.
 constexpr int burst_bytes = 128 << 10;
-// Blocks are fetched into the first cache, where more would crowd out what is in use.
-constexpr int blocks_ahead = 2;
 constexpr const char* touched = "touched";
 
 class FindLoad : public ir::IRVisitor {
@@ -53,9 +56,29 @@ ir::Stmt store_byte(const std::string& buffer, const Expr& value) {
   return ir::Store::make(buffer, value, 0, {}, ir::const_true(), {});
 }
 
-ir::Stmt prefetch(const std::string& buffer, const Expr& offset) {
-  const std::vector<Expr> arguments{ir::Variable::make(Halide::Handle(), buffer), offset, 1, 1};
-  return ir::Evaluate::make(ir::Call::make(Halide::UInt(8), ir::Call::prefetch, arguments, ir::Call::Intrinsic));
+/// Reorders the pieces of each group of pages, so that a run of addresses takes one from each page in turn.
+Expr across_pages(const Expr& address, int piece_bytes) {
+  const Expr piece = address % group_bytes / piece_bytes;
+  return address / group_bytes * group_bytes + piece % pages_by_turns * page_bytes +
+         piece / pages_by_turns * piece_bytes;
+}
+
+/// Fetches the piece whose turn comes a group of pages after this offset, into the second cache. Halide's own prefetch
+/// is non-temporal, and Intel's cores drop such a line when it leaves the first.
+ir::Stmt prefetch(const std::string& buffer, const Expr& offset, int piece_bytes) {
+  constexpr int for_reading = 0;
+  constexpr int second_cache = 2;
+  constexpr int as_data = 1;
+  const Expr start = Halide::reinterpret<uint64_t>(ir::Variable::make(Halide::Handle(), buffer));
+  const Expr piece = across_pages(start + Halide::cast<uint64_t>(offset) + group_bytes, piece_bytes);
+  std::vector<ir::Stmt> lines;
+  for (int line = 0; line < piece_bytes; line += line_bytes) {
+    const std::vector<Expr> arguments{Halide::reinterpret(Halide::Handle(), piece + line), for_reading, second_cache,
+                                      as_data};
+    lines.push_back(
+        ir::Evaluate::make(ir::Call::make(Halide::Int(32), "llvm.prefetch.p0", arguments, ir::Call::Extern)));
+  }
+  return ir::Block::make(lines);
 }
 
 /// Runs `visit` of the offset of each line in so many bytes.
@@ -104,18 +127,20 @@ class Fetcher : public ir::IRMutator {
   /// Loads a byte of each line in the bursts that begin within the range.
   [[nodiscard]] ir::Stmt load_bursts(const Expr& start, const Expr& end) const {
     const auto boundary = [&](const Expr& offset) {
-      return Halide::min((offset + (burst_bytes - 1)) / burst_bytes * burst_bytes, static_cast<int>(stream_.bytes));
+      return Halide::min((offset + (burst_bytes - 1)) / burst_bytes * burst_bytes,
+                         static_cast<int>((stream_.bytes + group_bytes - 1) / group_bytes * group_bytes));
     };
     return for_each_line(boundary(start), boundary(end) - boundary(start), [&](const Expr& offset) {
-      return store_byte(touched, byte_at(touched, 0) | byte_at(stream_.buffer, offset));
+      const Expr inside = Halide::min(across_pages(offset, line_bytes), static_cast<int>(stream_.bytes - 1));
+      return store_byte(touched, byte_at(touched, 0) | byte_at(stream_.buffer, inside));
     });
   }
 
   /// Each trip of the loop that uses a block fetches its share of a later one.
   [[nodiscard]] ir::Stmt fetch_share(const ir::For& loop, const Expr& block) const {
     const Expr share = stream_.bytes_for_block / loop.extent;
-    return for_each_line(block + (blocks_ahead * stream_.bytes_for_block) + trip_of(loop) * share, share,
-                         [&](const Expr& offset) { return prefetch(stream_.buffer, offset); });
+    return for_each_line(block + stream_.bytes_for_block + trip_of(loop) * share, share,
+                         [&](const Expr& offset) { return prefetch(stream_.buffer, offset, line_bytes); });
   }
 
   /// What each step does. Prefetches are spread evenly over all the steps of all the rows that read these weights.
@@ -142,10 +167,9 @@ class Fetcher : public ir::IRMutator {
     }
     if (isa_.is_jitted || is_blended) return ir::Evaluate::make(0);
     const Expr offset = ir::simplify(start + span + position * (stream_.bytes_for_step / passes));
-    std::vector<ir::Stmt> fetches;
-    for (int ahead = 0; 2 * ahead < stream_.bytes_for_step; ahead += line_bytes)
-      fetches.push_back(prefetch(stream_.buffer, offset + ahead));
-    return ir::Block::make(fetches);
+    // Two passes cover all the weights.
+    const int piece_bytes = static_cast<int>(std::bit_ceil<unsigned>(stream_.bytes_for_step / 2));
+    return prefetch(stream_.buffer, offset, std::max(piece_bytes, line_bytes));
   }
 
   const Stream& stream_;

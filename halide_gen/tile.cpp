@@ -43,10 +43,13 @@ std::optional<size_t> large_shared_factor(const Kernel& kernel, const Term& redu
   return std::nullopt;
 }
 
-/// The panels of weights that are too large for the cache, if several tiles of rows read each.
-std::optional<Stream> stream_of(const Kernel& kernel, const Term& reduction, const Tile& tile) {
+/// The panels of weights that are too large for the cache, if it pays to fetch them ahead.
+std::optional<Stream> stream_of(const Algorithm& algorithm, const Term& reduction, const Tile& tile) {
+  const Kernel& kernel = algorithm.kernel;
+  // A tile that reads several panels at once draws on memory faster than bursts of loads do.
+  if (algorithm.isa.is_jitted && tile.columns() > kernel.panel) return std::nullopt;
   const std::optional<size_t> factor = large_shared_factor(kernel, reduction, tile);
-  if (kernel.panel == 0 || !factor || tile.rows == 1) return std::nullopt;
+  if (kernel.panel == 0 || !factor || (tile.rows == 1 && !kernel.streams)) return std::nullopt;
   const Term& load = kernel.terms[*factor];
   Dim count = panel_count(kernel.loop(kernel.vector_loop).extent, kernel.panel) * kernel.panel;
   for (const Loops* loops : {&kernel.loops, &reduction.loops}) {
@@ -74,7 +77,8 @@ LoopOrder outer_loops(const Kernel& kernel, const Term& reduction, const Tile& t
 /// Unrolls a stage over the tile, inside the `summed` loops.
 void fill_registers(Halide::Stage stage, const Names& names, const Tile& tile, const LoopOrder& summed) {
   LoopOrder order{names.lane, names.column};
-  if (tile.rows > 1) order.emplace_back(names.row);
+  // The factor with fewer values stays in registers while the other's go by.
+  if (tile.rows > 1) order.insert(order.end() - (tile.rows < tile.vectors ? 1 : 0), names.row);
   order.insert(order.end(), summed.begin(), summed.end());
   stage.split(names.column, names.column, names.lane, tile.lanes, TailStrategy::RoundUp)
       .reorder(order)
@@ -123,7 +127,7 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
     staged(axes) = algorithm.value(copied, own);
     algorithm.results[copied] = staged(axes);
   }
-  Scheduled result{.output = algorithm.output(), .stream = stream_of(kernel, reduction, tile)};
+  Scheduled result{.output = algorithm.output(), .stream = stream_of(algorithm, reduction, tile)};
 
   const Names names{Var(kernel.vector_loop), Var(tile.rows > 1 ? tile.row_loop : "no_row")};
   Func& output = result.output;

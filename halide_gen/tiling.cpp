@@ -11,6 +11,8 @@ namespace {
 constexpr double loads_a_cycle = 2;
 constexpr double updates_a_cycle = 2;
 constexpr double update_latency = 4;
+// A long product with no totals to spare loses a sixth of its speed, since updates are not started in a perfect order.
+constexpr double cycles_of_slack = 1;
 constexpr double cycles_for_loop = 0.5;
 // Among tiles that keep the arithmetic busy, fewer loads win, and vector loads may come from further away.
 constexpr double cycles_for_load = 0.1;
@@ -20,6 +22,8 @@ constexpr double short_extent = 16;
 constexpr int most_vectors = 8;
 // Up to this many rows cost little more than one, since the weights' memory sets the pace.
 constexpr int most_spare_rows = 4;
+
+bool blends(const Kernel& kernel) { return std::ranges::count(kernel.terms, Term::Kind::blend, &Term::kind) > 0; }
 
 double size_of(const Dim& extent) { return extent.is_constant() ? estimate(extent) : short_extent; }
 
@@ -42,12 +46,13 @@ double cost_of(const Algorithm& algorithm, const Tile& tile) {
         (is_vector ? tile.vectors : 1) * (tile.rows > 1 && kernel.varies(factor, tile.row_loop) ? tile.rows : 1);
     loads += count;
     vector_loads += is_vector ? count : 0;
-    if (is_vector && count < totals) held = count;
+    held = std::min(held, count);
   }
-  // Shared vectors stay in registers; the other factor needs one, and a dot product one more.
-  const int busy = algorithm.isa.is_jitted ? loads : (held < totals ? held : 0) + (kernel.dot ? 2 : 1);
+  // One factor stays in registers; the other needs one, and a dot product one more.
+  const int busy = algorithm.isa.loads_first() ? loads : (held < totals ? held : 0) + (kernel.dot ? 2 : 1);
   if (totals + busy > algorithm.isa.registers) return std::numeric_limits<double>::infinity();
-  const double cycles = std::max({loads / loads_a_cycle, totals / updates_a_cycle, update_latency}) + cycles_for_loop +
+  const double latency = update_latency + (kernel.panel != 0 && !blends(kernel) ? cycles_of_slack : 0);
+  const double cycles = std::max({loads / loads_a_cycle, totals / updates_a_cycle, latency}) + cycles_for_loop +
                         (loads * cycles_for_load) + (vector_loads * cycles_for_vector_load);
   double useful = totals * useful_share(kernel.loop(kernel.vector_loop).extent, tile.columns());
   if (tile.rows > 1) useful *= useful_share(kernel.loop(tile.row_loop).extent, tile.rows);
@@ -55,14 +60,14 @@ double cost_of(const Algorithm& algorithm, const Tile& tile) {
 }
 
 /// Whether tiles this wide stay inside the vector loop, or inside its padded panels.
-bool fits_columns(const Kernel& kernel, const Tile& tile) {
+bool fits_columns(const Algorithm& algorithm, const Tile& tile) {
+  const Kernel& kernel = algorithm.kernel;
   const Dim& extent = kernel.loop(kernel.vector_loop).extent;
   if (kernel.panel == 0) return tile.vectors == 1 || proves_at_most(tile.columns(), extent);
   // Wider blocks of blended weights would not stay in the first cache.
-  if (std::ranges::count(kernel.terms, Term::Kind::blend, &Term::kind) > 0)
-    return tile.columns() == (tile.lanes > 1 ? kernel.panel : 1);
-  // A lone row is as fast as memory, which delivers one run of addresses faster than several short ones.
-  if (kernel.streams && tile.rows == 1 && tile.columns() > kernel.panel) return false;
+  if (blends(kernel)) return tile.columns() == (tile.lanes > 1 ? kernel.panel : 1);
+  // A lone row is as fast as memory. Without prefetches, it takes several panels at once to keep memory busy.
+  if (kernel.streams && tile.rows == 1 && tile.columns() > kernel.panel && !algorithm.isa.is_jitted) return false;
   const int64_t padded = extent.is_constant() ? panel_count(extent, kernel.panel).value() * kernel.panel : kernel.panel;
   return padded % tile.columns() == 0 && (tile.columns() % kernel.panel == 0 || kernel.panel % tile.columns() == 0);
 }
@@ -81,7 +86,7 @@ Tile best_tile(const Algorithm& algorithm, Width width, int most_rows, const std
       for (int vectors = 1; vectors <= most_vectors; ++vectors) {
         const Tile tile{best.lanes, vectors, rows, rows > 1 ? loop.name : ""};
         // Of equal tiles, that of the inner loop wins: its rows are closer together.
-        if (const double cost = cost_of(algorithm, tile); cost <= least && fits_columns(kernel, tile)) {
+        if (const double cost = cost_of(algorithm, tile); cost <= least && fits_columns(algorithm, tile)) {
           least = cost;
           best = tile;
         }
