@@ -6,6 +6,7 @@
 #include "halide_gen/constants.h"
 #include "halide_gen/hexagon.h"
 #include "halide_gen/hide.h"
+#include "halide_gen/matrix.h"
 #include "halide_gen/relaxed.h"
 #include "halide_gen/schedule.h"
 #include "halide_gen/split.h"
@@ -45,7 +46,7 @@ Scheduled schedule(Algorithm& algorithm, Width width) {
   return {algorithm.scattered_output()};
 }
 
-ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, const Halide::Target& target) {
+ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, Width width, const Halide::Target& target) {
   Halide::Func output = scheduled.output;
   // Peeling a loop's last trip would double the code to save a `min`.
   output.never_partition_all();
@@ -55,6 +56,7 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, const Hal
   const Expr zero = Halide::cast<int32_t>(Halide::reinterpret<uint64_t>(output_pointer) == 0);
   if (algorithm.isa.is_jitted && algorithm.kernel.family == Family::tile) body = pin_epilogue_loads(body, zero);
   body = hide_negative_indices(ir::simplify(body), zero);
+  if (width == Width::matrix) body = use_matrix_unit(body, algorithm, matrix_tile(algorithm).value());
   const bool is_hexagon = target.arch == Halide::Target::Hexagon;
   // Loads in place of prefetches pay only for weights in main memory.
   if (scheduled.stream && !is_hexagon && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
@@ -72,10 +74,10 @@ ir::Stmt lower_from(Width width, const Kernel& kernel, const Isa& isa, const Hal
   Algorithm algorithm(kernel, isa);
   const Scheduled scheduled = schedule(algorithm, width);
   const Expr condition = ir::simplify(scheduled.condition);
-  if (ir::is_const_one(condition)) return lower(algorithm, scheduled, target);
+  if (ir::is_const_one(condition)) return lower(algorithm, scheduled, width, target);
   ir::Stmt narrower = lower_from(static_cast<Width>(static_cast<int>(width) + 1), kernel, isa, target, condition);
   if (refused.defined() && ir::equal(condition, refused)) return narrower;
-  return ir::IfThenElse::make(condition, lower(algorithm, scheduled, target), narrower);
+  return ir::IfThenElse::make(condition, lower(algorithm, scheduled, width, target), narrower);
 }
 
 /// Says that adding a small constant to an address does not wrap, so that a WebAssembly load can do it. No kernel
@@ -103,7 +105,9 @@ void compile_kernel(const Kernel& kernel, const Isa& isa, const std::string& sym
 
   Halide::Module module(symbol, target);
   module.set_any_strict_float(true);
-  const Width widest = kernel.vectors == Vectors::none ? Width::scalar : Width::full;
+  const Width widest = kernel.vectors == Vectors::none       ? Width::scalar
+                       : matrix_tile(Algorithm(kernel, isa)) ? Width::matrix
+                                                             : Width::full;
   module.append(
       ir::LoweredFunc(symbol, arguments, lower_from(widest, kernel, isa, target), Halide::LinkageType::External));
   using Output = Halide::OutputFileType;

@@ -29,7 +29,7 @@ struct Isa {
   [[nodiscard]] constexpr bool converts_half() const { return halide_target.find("f16c") != std::string_view::npos; }
 };
 
-inline constexpr std::array<Isa, 10> isa_table{{
+inline constexpr std::array<Isa, 11> isa_table{{
     {"wasm", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, false, true},
     {"relaxed", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, false, true},
     {"fused", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, true, true},
@@ -39,6 +39,7 @@ inline constexpr std::array<Isa, 10> isa_table{{
     // Halide has VNNI only as part of this processor's features.
     {"vnni", "x86-64-linux-sse41-avx-avx2-fma-f16c-avx512-avx512_skylake-avx512_cannonlake-avx512_zen4", 64, 32, 14,
      true},
+    {"amx", "x86-64-linux-sse41-avx-avx2-fma-f16c-avx512-avx512_sapphirerapids", 64, 32, 14, true},
     {"neon", "arm-64-linux", 16, 32, 8, true},
     {"dot", "arm-64-linux-arm_dot_prod", 16, 32, 8, true},
     // The software pipeliner loses values that a loop keeps for two trips, and late if-conversion aborts on live vector

@@ -4,6 +4,8 @@
 #include <ranges>
 #include <utility>
 
+#include "halide_gen/matrix.h"
+
 namespace sylvite::halide_gen {
 namespace {
 
@@ -17,6 +19,8 @@ constexpr int page_bytes = 4096;
 constexpr int group_bytes = pages_by_turns * page_bytes;
 // Loads in a row overlap each other, though not the arithmetic. This much stays in any second-level cache.
 constexpr int burst_bytes = 128 << 10;
+// A step that reads more than this has a loop of prefetches.
+constexpr int most_piece_bytes = 512;
 constexpr const char* touched = "touched";
 
 class FindLoad : public ir::IRVisitor {
@@ -31,6 +35,10 @@ class FindLoad : public ir::IRVisitor {
   void visit(const ir::For* /*loop*/) override { has_loop = true; }
   void visit(const ir::Let* let) override { wrap(let); }
   void visit(const ir::LetStmt* let) override { wrap(let); }
+  void visit(const ir::Call* call) override {
+    if (!offset.defined()) offset = matrix_offset(*call, buffer_);
+    IRVisitor::visit(call);
+  }
   void visit(const ir::Load* load) override {
     const auto* const ramp = load->index.as<ir::Ramp>();
     if (load->name == buffer_ && !offset.defined() && ramp != nullptr && ramp->base.type().is_scalar()) {
@@ -136,11 +144,15 @@ class Fetcher : public ir::IRMutator {
     });
   }
 
+  [[nodiscard]] ir::Stmt fetch_lines(const Expr& start, const Expr& bytes) const {
+    return for_each_line(start, bytes,
+                         [&](const Expr& offset) { return prefetch(stream_.buffer, offset, line_bytes); });
+  }
+
   /// Each trip of the loop that uses a block fetches its share of a later one.
   [[nodiscard]] ir::Stmt fetch_share(const ir::For& loop, const Expr& block) const {
     const Expr share = stream_.bytes_for_block / loop.extent;
-    return for_each_line(block + stream_.bytes_for_block + trip_of(loop) * share, share,
-                         [&](const Expr& offset) { return prefetch(stream_.buffer, offset, line_bytes); });
+    return fetch_lines(block + stream_.bytes_for_block + trip_of(loop) * share, share);
   }
 
   /// What each step does. Prefetches are spread evenly over all the steps of all the rows that read these weights.
@@ -167,6 +179,7 @@ class Fetcher : public ir::IRMutator {
     }
     if (isa_.is_jitted || is_blended) return ir::Evaluate::make(0);
     const Expr offset = ir::simplify(start + span + position * (stream_.bytes_for_step / passes));
+    if (stream_.bytes_for_step > most_piece_bytes) return fetch_lines(offset, stream_.bytes_for_step / passes);
     // Two passes cover all the weights.
     const int piece_bytes = static_cast<int>(std::bit_ceil<unsigned>(stream_.bytes_for_step / 2));
     return prefetch(stream_.buffer, offset, std::max(piece_bytes, line_bytes));

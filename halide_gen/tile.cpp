@@ -2,7 +2,7 @@
 // reduction, and the maps that follow are applied as it is stored.
 #include <algorithm>
 
-#include "halide_gen/tiling.h"
+#include "halide_gen/matrix.h"
 
 namespace sylvite::halide_gen {
 namespace {
@@ -56,7 +56,7 @@ std::optional<Stream> stream_of(const Algorithm& algorithm, const Term& reductio
     for (const Loop& loop : *loops)
       count = count * (loop.name != kernel.vector_loop && kernel.varies(*factor, loop.name) ? loop.extent : 1);
   }
-  const int64_t depth = kernel.dot ? reduction.loops.back().extent.value() : 1;
+  const int64_t depth = kernel.dot ? reduction.loops.back().extent.value() * tile.steps : 1;
   const auto is_read = [&](const Loop& loop) { return kernel.varies(*factor, loop.name); };
   if (load.kind != Term::Kind::load || !count.is_constant() || !std::ranges::all_of(reduction.loops, is_read))
     return std::nullopt;
@@ -87,10 +87,9 @@ void fill_registers(Halide::Stage stage, const Names& names, const Tile& tile, c
   if (tile.rows > 1) stage.unroll(names.row);
 }
 
-void compute_in_tile(Func stage, const Halide::LoopLevel& level, const Names& names, const Tile& tile) {
+void store_in_tile(Func stage, const Halide::LoopLevel& level, const Names& names, const Tile& tile) {
   stage.compute_at(level).store_in(Halide::MemoryType::Stack).bound_extent(names.column, tile.columns());
   if (tile.rows > 1) stage.bound_extent(names.row, tile.rows);
-  fill_registers(stage, names, tile, {});
 }
 
 }  // namespace
@@ -99,7 +98,8 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   const Kernel& kernel = algorithm.kernel;
   const size_t position = kernel.reductions()[0];
   const Term& reduction = kernel.terms[position];
-  const Tile tile = choose_tile(algorithm, width);
+  const bool is_matrix = width == Width::matrix;
+  const Tile tile = is_matrix ? matrix_tile(algorithm).value() : choose_tile(algorithm, width);
   const Dim& columns = kernel.loop(kernel.vector_loop).extent;
   // A panel cannot shift, nor can a vector that is longer than the loop. Their spare lanes are computed and not stored.
   const bool is_fixed = algorithm.isa.has_fixed_lanes && tile.lanes > 1;
@@ -107,8 +107,8 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   const bool has_tail = is_padded && floor_divide(columns, tile.columns()) * tile.columns() != columns;
   const bool has_scalar_stores = kernel.vectors == Vectors::reduction || (is_fixed && has_tail);
   const bool is_strided = stride_of(kernel.store().dim, kernel.vector_loop) != Dim(1) || has_scalar_stores;
-  const bool is_staged =
-      has_tail || is_strided || cost_from(kernel, position + 1) * tile.rows * tile.vectors > most_unrolled_cost;
+  const bool is_staged = is_matrix || has_tail || is_strided ||
+                         cost_from(kernel, position + 1) * tile.rows * tile.vectors > most_unrolled_cost;
 
   std::vector<Var> axes = Algorithm::variables(kernel.loops);
   std::ranges::stable_partition(axes, [&](const Var& axis) { return axis.name() == kernel.vector_loop; });
@@ -117,12 +117,18 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
     own[tile.row_loop] = Halide::min(own[tile.row_loop], algorithm.index(kernel.loop(tile.row_loop).extent) - 1);
   Scope scope = own;
   const Halide::RDom summed = algorithm.domain(reduction.loops, scope);
-  Func totals("totals");
-  totals(axes) = Algorithm::identity(reduction);
-  totals(axes) = algorithm.step(reduction, totals(axes), scope);
+  Func totals(totals_name);
+  if (is_matrix) {
+    for (const Loop& loop : reduction.loops) scope[loop.name] = 0;
+    totals(axes) = algorithm.step(reduction, Algorithm::identity(reduction), scope);
+  } else {
+    totals(axes) = Algorithm::identity(reduction);
+    totals(axes) = algorithm.step(reduction, totals(axes), scope);
+  }
   Func staged("staged");
   algorithm.results[position] = totals(axes);
-  if (is_staged) {
+  // The matrix unit leaves its totals on the stack.
+  if (is_staged && !is_matrix) {
     const size_t copied = has_scalar_stores && kernel.vectors == Vectors::all ? kernel.store().operands[0] : position;
     staged(axes) = algorithm.value(copied, own);
     algorithm.results[copied] = staged(axes);
@@ -160,8 +166,13 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   if (tile.lanes > 1 && !has_scalar_stores) output.vectorize(names.lane);
   if (!is_staged) output.unroll(names.vector);
 
-  compute_in_tile(totals, level, names, tile);
-  if (is_staged) compute_in_tile(staged, level, names, tile);
+  store_in_tile(totals, level, names, tile);
+  if (is_matrix) return result;
+  fill_registers(totals, names, tile, {});
+  if (is_staged) {
+    store_in_tile(staged, level, names, tile);
+    fill_registers(staged, names, tile, {});
+  }
   LoopOrder steps;
   for (int i = kernel.dot ? 1 : 0; i < summed.dimensions(); ++i) steps.emplace_back(summed[i]);
   fill_registers(totals.update(), names, tile, steps);

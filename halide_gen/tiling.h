@@ -5,12 +5,16 @@
 
 namespace sylvite::halide_gen {
 
+/// The stage that holds a tile.
+inline constexpr const char* totals_name = "totals";
+
 struct Tile {
   int lanes = 1;
   int vectors = 1;  ///< Along the vector loop.
   int rows = 1;
   std::string row_loop{};       ///< Empty if there is one row.
   bool has_spare_rows = false;  ///< Whether rows past the end repeat the last one, and are not stored.
+  int steps = 1;                ///< Of the reduction, that one instruction takes.
 
   [[nodiscard]] int columns() const { return lanes * vectors; }
 };

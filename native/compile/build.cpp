@@ -76,6 +76,8 @@ Build::Build(const Graph& graph, const CompileOptions& options)
   if (is_inline_) check_inline(target_.name, weight_offsets(plan_).back());
   // Few servers lack AVX2, so SSE is worth its compile time only where every machine must agree.
   if (target_.isas[0] == "sse" && !graph.is_exact) first_isa_ = 1;
+  // The matrix unit needs leave from Linux, which a model without products of bytes should not ask for.
+  if (target_.isas.back() == "amx" && std::ranges::none_of(plan_.kernels, &Kernel::dot)) --last_isa_;
   const auto all = target_.isas.begin();
   if (const auto only = std::ranges::find(target_.isas, options.only_isa); only != target_.isas.end())
     first_isa_ = last_isa_ = only - all;

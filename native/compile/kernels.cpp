@@ -51,7 +51,7 @@ std::vector<std::vector<std::string>> compile_kernels(const std::vector<Kernel>&
     for (std::string isa : kernel.family == Family::scalar ? std::vector<std::string>{} : isas) {
       // These add nothing but integer dot products.
       if (isa == "dot" && !kernel.dot) isa = "neon";
-      if (isa == "vnni" && !kernel.dot) isa = "avx512";
+      if ((isa == "vnni" || isa == "amx") && !kernel.dot) isa = "avx512";
       if (isa == "relaxed" && !kernel.dot) isa = "wasm";
       const std::string symbol = "kernel_" + fingerprint({compiler, isa, text});
       versions.push_back(symbol);

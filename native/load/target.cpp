@@ -28,7 +28,7 @@ const std::vector<TargetTraits>& targets() {
       {"web", wasm_machine, {"wasm"}, {web::module_file, "index.js", "index.d.ts", "package.json"}, "web"},
       {"native",
        x86_machine,
-       {"sse", "avx2", "avx512", "vnni"},
+       {"sse", "avx2", "avx512", "vnni", "amx"},
        {library_file, header_file},
        "linux",
        {"-target", "x86_64-linux-gnu.2.28", "-mcpu=x86_64_v2"}},

@@ -78,6 +78,7 @@ std::vector<std::string> runnable_isas(const TargetTraits& target) {
   if (target.name == "web") return {"wasm", "relaxed"};
   std::vector<std::string> isas = target.isas;
 #ifdef __x86_64__
+  if (!__builtin_cpu_supports("amx-int8")) std::erase(isas, "amx");
   if (!__builtin_cpu_supports("avx512vnni") || !__builtin_cpu_supports("avx512vbmi2")) std::erase(isas, "vnni");
   if (!__builtin_cpu_supports("avx512bw")) std::erase(isas, "avx512");
 #endif

@@ -100,5 +100,23 @@ TEST_P(OnTarget, ProductsOfCentredAndDequantisedBytes) {
   expect_as_evaluated(layers.graph, {random_inputs(layers.graph, 1, {{"n", 2}})}, 0);
 }
 
+using OnMatrixUnit = OnTarget;
+INSTANTIATE_TEST_SUITE_P(Native, OnMatrixUnit, ::testing::Values("native"));
+
+TEST_P(OnMatrixUnit, BytesOfEverySignInWholeAndPartRegisters) {
+  Layers layers(2);
+  const Dim rows = Dim::symbol("n");
+  const auto wide = [](Value codes) { return cast(codes, Element::int32); };
+  const auto given = [&](Element element, const Shape& shape) { return wide(layers.input(element, shape)); };
+  layers.output(matmul(given(Element::uint8, {rows, 128}), wide(layers.bytes(Element::int8, {128, 130}))));
+  layers.output(matmul(given(Element::int8, {23, 120}), wide(layers.bytes(Element::uint8, {120, 11}))));
+  layers.output(matmul(given(Element::uint8, {2, rows, 20}), given(Element::uint8, {2, 20, rows})));
+  layers.output(conv(given(Element::int8, {2, 32, 9, rows}), wide(layers.bytes(Element::int8, {48, 32, 3, 3})), {},
+                     {.strides = {1, 2}, .before = {1, 1}, .after = {1, 1}}));
+  std::vector<NamedTensors> calls;
+  for (const int64_t n : {15, 16, 37}) calls.push_back(random_inputs(layers.graph, 1, {{"n", n}}));
+  expect_as_evaluated(layers.graph, calls, 0);
+}
+
 }  // namespace
 }  // namespace sylvite

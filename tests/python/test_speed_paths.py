@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -97,6 +99,28 @@ def test_a_result_is_never_recycled_while_it_is_held(save):
     more = [model.run({"x": np.full(100_000, 9, np.float32)})["y"] for _ in range(3)]
     del model
     assert [set(array) for array in held + more] == [{-1}, {-3}, {-5}, {-9}, {-9}, {-9}]
+
+
+@pytest.fixture
+def byte_product(save, tmp_path):
+    text = "m (uint8[n, 512] x) => (int32[n, 512] y) { y = MatMulInteger(x, w) }"
+    sylvite.compile(save(with_weights(text, w=-3 * np.eye(512, dtype=np.int8)))).save(tmp_path / "m")
+    return tmp_path / "m"
+
+
+def test_large_products_of_bytes_use_the_matrix_unit_and_keep_what_they_prefetch(byte_product):
+    code = subprocess.check_output(["llvm-objdump", "-d", byte_product / "libmodel.so"], text=True)
+    assert [name in code for name in ("tdpbusd", "prefetcht1", "prefetchnta")] == [True, True, False]
+
+
+def test_a_signal_stack_too_small_for_the_matrix_unit_leaves_a_model_working(byte_product):
+    program = """
+import ctypes, sys, numpy, sylvite
+stack = ctypes.create_string_buffer(6000)
+assert ctypes.CDLL(None).sigaltstack((ctypes.c_size_t * 3)(ctypes.addressof(stack), 0, len(stack)), None) == 0
+print(set(sylvite.load(sys.argv[1]).run({"x": numpy.full((16, 512), 2, "uint8")})["y"].ravel().tolist()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program, byte_product], text=True) == "{-6}\n"
 
 
 def outputs_in_chromium(folder, *jobs):

@@ -13,7 +13,7 @@ from support.workloads import REPOSITORY, WORKLOADS, check_agreement, onnxruntim
 from sylvite import Tensor, context, ops
 
 CONSUMERS = REPOSITORY / "tests" / "consumers"
-ISAS = {"web": [""], "native": ["sse", "avx2", "avx512", "vnni"], "aarch64": ["neon", "dot"], "hexagon": [""]}
+ISAS = {"web": [""], "native": ["sse", "avx2", "avx512", "vnni", "amx"], "aarch64": ["neon", "dot"], "hexagon": [""]}
 RANDOM = np.random.default_rng(7)
 
 
