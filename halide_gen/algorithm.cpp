@@ -40,9 +40,14 @@ Number weighted_sum(std::span<const float> weights, const std::vector<Number>& t
   for (size_t first = 0; first < step; ++first) {
     for (size_t i = first; i < taps.size(); i += step) {
       if (weights[i] == 0) continue;
-      const float size = sum ? std::abs(weights[i]) : weights[i];
-      const Number product = size == 1 ? taps[i] : Number(Expr(size)) * taps[i];
-      sum = !sum ? product : weights[i] > 0 ? *sum + product : *sum - product;
+      const Number weight{Expr(weights[i])};
+      if (!sum) {
+        sum = weights[i] == 1 ? taps[i] : weight * taps[i];
+      } else if (std::abs(weights[i]) == 1) {
+        sum = weights[i] > 0 ? *sum + taps[i] : *sum - taps[i];
+      } else {
+        sum = multiply_add(weight, taps[i], *sum);
+      }
     }
   }
   return sum.value_or(zero);

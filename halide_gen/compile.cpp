@@ -6,6 +6,7 @@
 #include "halide_gen/constants.h"
 #include "halide_gen/hexagon.h"
 #include "halide_gen/hide.h"
+#include "halide_gen/lowered.h"
 #include "halide_gen/matrix.h"
 #include "halide_gen/relaxed.h"
 #include "halide_gen/schedule.h"
@@ -29,7 +30,7 @@ class UsePointers : public ir::IRMutator {
     if (call->name == ir::Call::buffer_get_min) return 0;
     if (call->name != ir::Call::buffer_get_host) return IRMutator::visit(call);
     const std::string& buffer = call->args[0].as<ir::Variable>()->name;
-    return ir::Variable::make(Halide::Handle(), pointer_name(buffer.substr(0, buffer.find_first_of(".$"))));
+    return pointer(pointer_name(buffer.substr(0, buffer.find_first_of(".$"))));
   }
 };
 
@@ -52,8 +53,9 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, Width wid
   output.never_partition_all();
   const Halide::Module module = Halide::Pipeline(output).compile_to_module(algorithm.arguments, "kernel", target);
   ir::Stmt body = UsePointers().mutate(module.get_function_by_name("kernel").body);
-  const Expr output_pointer = ir::Variable::make(Halide::Handle(), pointer_name(buffer_name(0)));
-  const Expr zero = Halide::cast<int32_t>(Halide::reinterpret<uint64_t>(output_pointer) == 0);
+  const Expr output_pointer = pointer(pointer_name(buffer_name(0)));
+  // LLVM learns from a store that its pointer is not null, but not that it differs from 1.
+  const Expr zero = Halide::cast<int32_t>(Halide::reinterpret<uint64_t>(output_pointer) == 1);
   if (algorithm.isa.is_jitted && algorithm.kernel.family == Family::tile) body = pin_epilogue_loads(body, zero);
   body = hide_negative_indices(ir::simplify(body), zero);
   if (width == Width::matrix) body = use_matrix_unit(body, algorithm, matrix_tile(algorithm).value());

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "halide_gen/lowered.h"
+
 namespace sylvite::halide_gen {
 namespace {
 
@@ -22,7 +24,7 @@ class LoadConstants : public ir::IRMutator {
 
   // The place seems to depend on the innermost loop, so that LLVM neither folds the load nor lifts it out.
   ir::Stmt visit(const ir::For* loop) override {
-    const ir::ScopedValue<Expr> inside(start_, ir::Variable::make(Halide::Int(32), loop->name) * zero_);
+    const ir::ScopedValue<Expr> inside(start_, variable(loop->name) * zero_);
     return IRMutator::visit(loop);
   }
 

@@ -1,6 +1,7 @@
 #include "halide_gen/hexagon.h"
 
 #include "halide_gen/hide.h"
+#include "halide_gen/lowered.h"
 
 namespace sylvite::halide_gen {
 namespace {
@@ -12,7 +13,7 @@ class Mender : public ir::IRMutator {
   using IRMutator::visit;
 
   ir::Stmt visit(const ir::For* loop) override {
-    const ir::ScopedValue<Halide::Expr> inside(drift_, ir::Variable::make(Halide::Int(32), loop->name) * zero_);
+    const ir::ScopedValue<Halide::Expr> inside(drift_, variable(loop->name) * zero_);
     return IRMutator::visit(loop);
   }
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "halide_gen/lowered.h"
+
 namespace sylvite::halide_gen {
 namespace {
 
@@ -32,7 +34,7 @@ class PinLoads : public ir::IRMutator {
   using IRMutator::visit;
 
   ir::Stmt visit(const ir::For* loop) override {
-    const ir::ScopedValue<Halide::Expr> inside(innermost_, ir::Variable::make(Halide::Int(32), loop->name));
+    const ir::ScopedValue<Halide::Expr> inside(innermost_, variable(loop->name));
     return IRMutator::visit(loop);
   }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "halide_gen/lowered.h"
+
 namespace sylvite::halide_gen {
 namespace {
 
@@ -56,7 +58,6 @@ Expr call(const Halide::Type& type, const char* name, const std::vector<Expr>& a
 
 Expr size(int count) { return Halide::cast<int16_t>(count); }
 Expr wide(const Expr& number) { return Halide::cast<int64_t>(number); }
-Expr pointer(const std::string& buffer) { return ir::Variable::make(Halide::Handle(), buffer); }
 
 class UseMatrixUnit : public ir::IRMutator {
  public:
@@ -99,8 +100,7 @@ class UseMatrixUnit : public ir::IRMutator {
               panel, call(totals_, "tile_matmul", {rows, size(row_bytes), size(depth), totals(panel), held, weights}));
         }));
     for (const Loop& loop : std::views::reverse(product_.loops)) {
-      sum = ir::For::make(loop.name + ".matrix", 0, algorithm_.index(floor_divide(loop.extent, pace(loop))),
-                          ir::ForType::Serial, Halide::Partition::Never, Halide::DeviceAPI::None, sum);
+      sum = serial_loop(loop.name + ".matrix", algorithm_.index(floor_divide(loop.extent, pace(loop))), sum);
     }
 
     const ir::Stmt save = for_each_panel([&](int panel) {
@@ -126,8 +126,7 @@ class UseMatrixUnit : public ir::IRMutator {
     const auto at = [&](int column) { return substitute(factor.dim, {{algorithm_.kernel.vector_loop, column}}); };
     Expr offset = corners_.at(buffer) + algorithm_.index(at(panel * panel_columns) - at(0));
     for (const Loop& loop : product_.loops) {
-      offset += ir::Variable::make(Halide::Int(32), loop.name + ".matrix") *
-                algorithm_.index(*stride_of(factor.dim, loop.name) * pace(loop));
+      offset += variable(loop.name + ".matrix") * algorithm_.index(*stride_of(factor.dim, loop.name) * pace(loop));
     }
     return call(halide_type(factor.element).with_lanes(register_bytes), load_name,
                 {size(rows), size(bytes), pointer(buffer), wide(offset), wide(algorithm_.index(stride))});

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "halide_gen/lowered.h"
 #include "halide_gen/matrix.h"
 
 namespace sylvite::halide_gen {
@@ -77,7 +78,7 @@ ir::Stmt prefetch(const std::string& buffer, const Expr& offset, int piece_bytes
   constexpr int for_reading = 0;
   constexpr int second_cache = 2;
   constexpr int as_data = 1;
-  const Expr start = Halide::reinterpret<uint64_t>(ir::Variable::make(Halide::Handle(), buffer));
+  const Expr start = Halide::reinterpret<uint64_t>(pointer(buffer));
   const Expr piece = across_pages(start + Halide::cast<uint64_t>(offset) + group_bytes, piece_bytes);
   std::vector<ir::Stmt> lines;
   for (int line = 0; line < piece_bytes; line += line_bytes) {
@@ -92,12 +93,10 @@ ir::Stmt prefetch(const std::string& buffer, const Expr& offset, int piece_bytes
 /// Runs `visit` of the offset of each line in so many bytes.
 template <typename Visit>
 ir::Stmt for_each_line(const Expr& start, const Expr& bytes, Visit visit) {
-  return ir::For::make("line", 0, (bytes + (line_bytes - 1)) / line_bytes, ir::ForType::Serial,
-                       Halide::Partition::Never, Halide::DeviceAPI::None,
-                       visit(start + ir::Variable::make(Halide::Int(32), "line") * line_bytes));
+  return serial_loop("line", (bytes + (line_bytes - 1)) / line_bytes, visit(start + variable("line") * line_bytes));
 }
 
-Expr trip_of(const ir::For& loop) { return ir::Variable::make(Halide::Int(32), loop.name) - loop.min; }
+Expr trip_of(const ir::For& loop) { return variable(loop.name) - loop.min; }
 
 class Fetcher : public ir::IRMutator {
  public:
@@ -134,14 +133,18 @@ class Fetcher : public ir::IRMutator {
 
   /// Loads a byte of each line in the bursts that begin within the range.
   [[nodiscard]] ir::Stmt load_bursts(const Expr& start, const Expr& end) const {
+    const int bytes = static_cast<int>(stream_.bytes);
     const auto boundary = [&](const Expr& offset) {
-      return Halide::min((offset + (burst_bytes - 1)) / burst_bytes * burst_bytes,
-                         static_cast<int>((stream_.bytes + group_bytes - 1) / group_bytes * group_bytes));
+      return Halide::min((offset + (burst_bytes - 1)) / burst_bytes * burst_bytes, bytes);
     };
-    return for_each_line(boundary(start), boundary(end) - boundary(start), [&](const Expr& offset) {
-      const Expr inside = Halide::min(across_pages(offset, line_bytes), static_cast<int>(stream_.bytes - 1));
-      return store_byte(touched, byte_at(touched, 0) | byte_at(stream_.buffer, inside));
+    // The last group is shifted back, to end with the weights.
+    const Expr group = Halide::min(boundary(start) + variable("group") * group_bytes, bytes - group_bytes);
+    const ir::Stmt loads = for_each_line(group, page_bytes, [&](const Expr& offset) {
+      Expr all = byte_at(touched, 0);
+      for (int page = 0; page < pages_by_turns; ++page) all = all | byte_at(stream_.buffer, offset + page * page_bytes);
+      return store_byte(touched, all);
     });
+    return serial_loop("group", (boundary(end) - boundary(start) + (group_bytes - 1)) / group_bytes, loads);
   }
 
   [[nodiscard]] ir::Stmt fetch_lines(const Expr& start, const Expr& bytes) const {
@@ -214,6 +217,7 @@ class KeepLoads : public ir::IRMutator {
 }  // namespace
 
 ir::Stmt fetch_ahead(const ir::Stmt& body, const Stream& stream, const Isa& isa, const Expr& zero) {
+  if (stream.bytes < group_bytes) return body;
   const ir::Stmt fetching = Fetcher(stream, isa).mutate(body);
   return isa.is_jitted ? KeepLoads(stream.buffer, zero).mutate(fetching) : fetching;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "halide_gen/lowered.h"
+
 namespace sylvite::halide_gen {
 namespace {
 
@@ -68,8 +70,8 @@ class Splitter : public ir::IRMutator {
 
   std::string output_;
   const ir::For* chosen_ = nullptr;
-  Expr part_ = ir::Variable::make(Halide::Int(32), part_name);
-  Expr parts_ = ir::Variable::make(Halide::Int(32), parts_name);
+  Expr part_ = variable(part_name);
+  Expr parts_ = variable(parts_name);
 };
 
 }  // namespace

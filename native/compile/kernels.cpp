@@ -18,8 +18,8 @@ void assemble(const std::vector<std::string>& files, const Toolchain& toolchain,
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     for (size_t i = next++; i < files.size(); i = next++) {
-      toolchain.cc({"-target", "wasm32-freestanding", "-O2", "-msimd128", "-mrelaxed-simd", "-w", "-mllvm",
-                    "-disable-lsr", "-c", files[i], "-o", Path(files[i]).replace_extension("o")},
+      toolchain.cc({"-target", "wasm32-freestanding", "-O2", "-msimd128", "-mrelaxed-simd", "-w", "-fno-vectorize",
+                    "-mllvm", "-disable-lsr", "-c", files[i], "-o", Path(files[i]).replace_extension("o")},
                    folder);
     }
   };
