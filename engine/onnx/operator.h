@@ -71,7 +71,7 @@ class Call {
 struct Importer {
   template <typename Build>
   Importer(Build function, std::string_view restrictions = {})  // NOLINT(misc-explicit-constructor)
-      : build([function](Call& call) { return as_data(function(call)); }), limits(restrictions) {}
+      : build([own = std::move(function)](Call& call) { return as_data(own(call)); }), limits(restrictions) {}
 
   static Data as_data(const Datum& datum) { return {datum}; }
   static Data as_data(const Values& values) { return {values.begin(), values.end()}; }
