@@ -17,7 +17,8 @@ SCRIPTS = ("main.js", "worker.js", "processor.js")
 
 
 def sizes_of(model: Path) -> str:
-    code = sum(len(gzip.compress((model / name).read_bytes())) for name in ("index.js", "model.wasm"))
+    loader, *modules = (len(gzip.compress(file.read_bytes())) for file in (model / "index.js", *model.glob("*.wasm")))
+    code = loader + max(modules)
     return f"{code / 1e3:.0f} KB of gzipped code and {(model / 'weights.bin').stat().st_size / 1e6:.2g} MB of weights"
 
 

@@ -1,5 +1,6 @@
 """Each demo, driven in Chromium as a visitor would. `visit` fails on any error in the console."""
 
+import fnmatch
 import io
 import re
 import wave
@@ -198,12 +199,15 @@ def test_race(site, workload, model, tolerance):
         return [float(number) * {"KB": 1e3, "MB": 1e6, "ms": 1}[unit] for number, unit in cells]
 
     with opened(site, "race") as page:
+        fetched = set()
+        page.on("request", lambda request: fetched.add(request.url.removeprefix(f"{site}race/")))
         page.select_option("#workload", workload)
         page.click("#start")
         expect(page.locator("#status")).to_contain_text("largest difference")
         difference, largest = map(float, re.findall(r"\d[\d.e-]*\d", page.text_content("#status")))
         assert difference < tolerance * largest
-        assert figures("code") == [size_of(f"{model}/index.js", f"{model}/model.wasm"), size_of(*assets.PEER_FILES)]
+        [module] = fnmatch.filter(fetched, f"{model}/*.wasm")
+        assert figures("code") == [size_of(f"{model}/index.js", module), size_of(*assets.PEER_FILES)]
         assert figures("weights") == [size_of(f"{model}/weights.bin"), size_of(f"{model}.onnx")]
         assert min(figures("first") + figures("call")) > 0
 
