@@ -145,11 +145,15 @@ Scheduled schedule_blocks(Algorithm& algorithm, Width width) {
   blended.compute_at(totals, each_part).store_in(Halide::MemoryType::Register).bound_extent(column, tile.columns());
   sums.compute_at(totals, each_tile).store_in(Halide::MemoryType::Register);
   sums.bound_extent(column, tile.columns()).bound_extent(row, tile.rows);
-  for (Halide::Stage stage :
-       {Halide::Stage(totals), totals.update(), Halide::Stage(sums), sums.update(), Halide::Stage(blended)}) {
-    stage.split(column, column, lane, tile.lanes, TailStrategy::RoundUp);
-    if (tile.lanes > 1) stage.vectorize(lane);
+  const auto in_vectors = [&](Halide::Stage stage, int lanes) {
+    stage.split(column, column, lane, lanes, TailStrategy::RoundUp);
+    if (lanes > 1) stage.vectorize(lane);
+  };
+  for (const Halide::Stage& stage :
+       {Halide::Stage(totals), totals.update(), Halide::Stage(sums), Halide::Stage(blended)}) {
+    in_vectors(stage, tile.lanes);
   }
+  in_vectors(sums.update(), lanes_for_update(algorithm, tile));
   if (tile.lanes > 1) result.output.vectorize(lane);
   totals.update()
       .reorder(chained<Halide::VarOrRVar>(Order{lane, column, row_in_tile, each_tile}, places, Order{each_part}))

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <regex>
 
+#include "halide_gen/bytes.h"
 #include "halide_gen/constants.h"
 #include "halide_gen/hexagon.h"
 #include "halide_gen/hide.h"
@@ -63,7 +64,9 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, Width wid
   // Loads in place of prefetches pay only for weights in main memory.
   if (scheduled.stream && !is_hexagon && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
     body = fetch_ahead(body, *scheduled.stream, algorithm.isa, zero);
-  if (algorithm.isa.name == "relaxed") body = use_relaxed_dot(ir::substitute_in_all_lets(body));
+  body = sum_bytes_within_lanes(body, byte_sums_of(algorithm));
+  if (algorithm.isa.name == "relaxed")
+    body = use_relaxed_dot(ir::substitute_in_all_lets(body), algorithm.kernel.has_small_weights, zero);
   if (algorithm.isa.is_jitted) body = load_constants(body, zero);
   if (algorithm.isa.name == "fused") body = use_relaxed_multiply_add(body);
   if (is_hexagon) body = mend_for_hexagon(body);

@@ -28,9 +28,13 @@ class LoadConstants : public ir::IRMutator {
     return IRMutator::visit(loop);
   }
 
+  ir::Stmt visit(const ir::Store* store) override {
+    return ir::is_const_zero(store->value) ? store : IRMutator::visit(store);
+  }
+
   Expr visit(const ir::Broadcast* vector) override {
     const Expr& number = vector->value;
-    if (!start_.defined() || number.type() != Halide::Float(32) || !ir::is_const(number) || ir::is_const_zero(number))
+    if (!start_.defined() || number.type() != Halide::Float(32) || !ir::is_const(number))
       return IRMutator::visit(vector);
     const auto known = std::ranges::find_if(constants, [&](const Expr& each) { return ir::equal(each, number); });
     const Expr place = start_ + static_cast<int>(known - constants.begin());
@@ -49,8 +53,10 @@ class LoadConstants : public ir::IRMutator {
 ir::Stmt load_constants(const ir::Stmt& body, const Expr& zero) {
   LoadConstants loader(zero);
   ir::Stmt loading = loader.mutate(body);
+  if (loader.constants.empty()) return body;
+  // LLVM knows what any load from a table of one gives.
+  if (loader.constants.size() == 1) loader.constants.push_back(Halide::Float(32).max());
   const int count = static_cast<int>(loader.constants.size());
-  if (count == 0) return body;
   for (int i = 0; i < count; ++i)
     loading =
         ir::Block::make(ir::Store::make(constant_table, loader.constants[i], i, {}, ir::const_true(), {}), loading);

@@ -19,14 +19,18 @@ struct Isa {
   bool is_jitted = false;
   /// Whether every vector has `vector_bytes` lanes, so that 32-bit numbers take four registers.
   bool has_fixed_lanes = false;
-  /// What LLVM must be told, to make right code.
+  /// What LLVM must be told, to make right and fast code.
   const char* llvm_arguments = nullptr;
 
+  [[nodiscard]] constexpr bool has(std::string_view feature) const {
+    return halide_target.find(feature) != std::string_view::npos;
+  }
+  [[nodiscard]] constexpr bool has_vnni() const { return has("zen4") || has("sapphirerapids"); }
   /// Older V8 issues all of a step's loads before its arithmetic, so each needs a register of its own. Multiply-adds
   /// gain too much from a larger tile to allow for that.
   [[nodiscard]] constexpr bool loads_first() const { return is_jitted && !has_fma; }
   /// Halide uses Arm's conversions of float16 only where there is also arithmetic on it.
-  [[nodiscard]] constexpr bool converts_half() const { return halide_target.find("f16c") != std::string_view::npos; }
+  [[nodiscard]] constexpr bool converts_half() const { return has("f16c"); }
 };
 
 inline constexpr std::array<Isa, 11> isa_table{{
@@ -34,7 +38,8 @@ inline constexpr std::array<Isa, 11> isa_table{{
     {"relaxed", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, false, true},
     {"fused", "wasm-32-wasmrt-wasm_simd128", 16, 15, 7, true, true},
     {"sse", "x86-64-linux-sse41", 16, 16, 8, false},
-    {"avx2", "x86-64-linux-sse41-avx-avx2-fma-f16c", 32, 16, 8, true},
+    // An epilogue's constants would be hoisted above the product, and take registers from its totals.
+    {"avx2", "x86-64-linux-sse41-avx-avx2-fma-f16c", 32, 16, 8, true, false, false, "-disable-machine-licm"},
     {"avx512", "x86-64-linux-sse41-avx-avx2-fma-f16c-avx512-avx512_skylake", 64, 32, 14, true},
     // Halide has VNNI only as part of this processor's features.
     {"vnni", "x86-64-linux-sse41-avx-avx2-fma-f16c-avx512-avx512_skylake-avx512_cannonlake-avx512_zen4", 64, 32, 14,

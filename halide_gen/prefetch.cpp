@@ -74,12 +74,14 @@ Expr across_pages(const Expr& address, int piece_bytes) {
 
 /// Fetches the piece whose turn comes a group of pages after this offset, into the second cache. Halide's own prefetch
 /// is non-temporal, and Intel's cores drop such a line when it leaves the first.
-ir::Stmt prefetch(const std::string& buffer, const Expr& offset, int piece_bytes) {
+ir::Stmt prefetch(const std::string& buffer, const Expr& offset, int piece_bytes, const Isa& isa) {
   constexpr int for_reading = 0;
   constexpr int second_cache = 2;
   constexpr int as_data = 1;
   const Expr start = Halide::reinterpret<uint64_t>(pointer(buffer));
-  const Expr piece = across_pages(start + Halide::cast<uint64_t>(offset) + group_bytes, piece_bytes);
+  const Expr next = start + Halide::cast<uint64_t>(offset) + group_bytes;
+  // Narrower tiles have too short a step to hide that arithmetic.
+  const Expr piece = isa.vector_bytes >= line_bytes ? across_pages(next, piece_bytes) : next;
   std::vector<ir::Stmt> lines;
   for (int line = 0; line < piece_bytes; line += line_bytes) {
     const std::vector<Expr> arguments{Halide::reinterpret(Halide::Handle(), piece + line), for_reading, second_cache,
@@ -149,7 +151,7 @@ class Fetcher : public ir::IRMutator {
 
   [[nodiscard]] ir::Stmt fetch_lines(const Expr& start, const Expr& bytes) const {
     return for_each_line(start, bytes,
-                         [&](const Expr& offset) { return prefetch(stream_.buffer, offset, line_bytes); });
+                         [&](const Expr& offset) { return prefetch(stream_.buffer, offset, line_bytes, isa_); });
   }
 
   /// Each trip of the loop that uses a block fetches its share of a later one.
@@ -185,7 +187,7 @@ class Fetcher : public ir::IRMutator {
     if (stream_.bytes_for_step > most_piece_bytes) return fetch_lines(offset, stream_.bytes_for_step / passes);
     // Two passes cover all the weights.
     const int piece_bytes = static_cast<int>(std::bit_ceil<unsigned>(stream_.bytes_for_step / 2));
-    return prefetch(stream_.buffer, offset, std::max(piece_bytes, line_bytes));
+    return prefetch(stream_.buffer, offset, std::max(piece_bytes, line_bytes), isa_);
   }
 
   const Stream& stream_;

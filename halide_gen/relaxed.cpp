@@ -13,14 +13,22 @@ using Halide::Expr;
 
 struct Instruction {
   const char* placeholder;
-  const char* intrinsic;
   const char* factors;
   const char* totals;
+  const char* code;  ///< Makes %sum from the factors %a and %b and the totals %c.
 };
 
-constexpr Instruction byte_dot{"sylvite_dot", "dot.i8x16.i7x16.add.signed", "<16 x i8>", "<4 x i32>"};
-constexpr Instruction float_madd{"sylvite_float_madd", "madd.v4f32", "<4 x float>", "<4 x float>"};
-constexpr Instruction double_madd{"sylvite_double_madd", "madd.v2f64", "<2 x double>", "<2 x double>"};
+constexpr Instruction byte_dot{"sylvite_dot", "<16 x i8>", "<4 x i32>",
+                               "%sum = call {1} @llvm.wasm.relaxed.dot.i8x16.i7x16.add.signed({0} %a, {0} %b, {1} %c)"};
+// Its third vector is not added, but scales the sums of pairs.
+constexpr Instruction byte_pairs{"sylvite_pairs", "<16 x i8>", "<4 x i32>", R"(
+  %pairs = call <8 x i16> @llvm.wasm.relaxed.dot.i8x16.i7x16.signed({0} %a, {0} %b)
+  %scales = bitcast {1} %c to <8 x i16>
+  %sum = call {1} @llvm.wasm.dot(<8 x i16> %pairs, <8 x i16> %scales))"};
+constexpr Instruction float_madd{"sylvite_float_madd", "<4 x float>", "<4 x float>",
+                                 "%sum = call {0} @llvm.wasm.relaxed.madd.v4f32({0} %a, {0} %b, {0} %c)"};
+constexpr Instruction double_madd{"sylvite_double_madd", "<2 x double>", "<2 x double>",
+                                  "%sum = call {0} @llvm.wasm.relaxed.madd.v2f64({0} %a, {0} %b, {0} %c)"};
 
 // Halide would call an unknown function once for each lane, so its vectors travel as integers of 128 bits.
 constexpr int vector_bits = 128;
@@ -29,7 +37,7 @@ define internal i128 @{0}(i128 %left, i128 %right, i128 %totals) alwaysinline {{
   %a = bitcast i128 %left to {2}
   %b = bitcast i128 %right to {2}
   %c = bitcast i128 %totals to {3}
-  %sum = call {3} @llvm.wasm.relaxed.{1}({2} %a, {2} %b, {3} %c)
+  {1}
   %result = bitcast {3} %sum to i128
   ret i128 %result
 }})";
@@ -54,6 +62,10 @@ class FindBytes : public ir::IRVisitor {
 };
 
 class UseDot : public ir::IRMutator {
+ public:
+  /// Given ones of 16 bits, it adds up pairs first.
+  explicit UseDot(Expr ones = {}) : ones_(std::move(ones)) {}
+
  protected:
   using IRMutator::visit;
 
@@ -64,9 +76,22 @@ class UseDot : public ir::IRMutator {
     if (products != nullptr && sum->type == Halide::Int(32, 4)) products->accept(&found);
     if (!found.weights.defined() || !found.data.defined()) return IRMutator::visit(sum);
     const Expr data = ir::Broadcast::make(ir::Reinterpret::make(Halide::UInt(32), found.data), 4);
-    return call_placeholder(byte_dot, {found.weights, data, is_first ? sum->b : sum->a});
+    const Expr totals = is_first ? sum->b : sum->a;
+    return ones_.defined() ? totals + call_placeholder(byte_pairs, {found.weights, data, ones_})
+                           : call_placeholder(byte_dot, {found.weights, data, totals});
   }
+
+ private:
+  Expr ones_;
 };
+
+/// Whether the browser's dot product is one instruction, which shows in its being exact on the most extreme bytes.
+Expr has_whole_dot() {
+  const Halide::Type bytes = Halide::Int(8, vector_bits / 8);
+  const Expr sums =
+      call_placeholder(byte_dot, {bytes.min(), ir::make_const(bytes, -1), ir::make_zero(Halide::Int(32, 4))});
+  return ir::Shuffle::make_extract_element(sums, 0) == 4 * INT8_MIN * UINT8_MAX;
+}
 
 /// So many lanes from `start` on. The last one repeats if they run out.
 Expr lanes_from(const Expr& x, int start, int count) {
@@ -100,15 +125,20 @@ class UseMultiplyAdd : public ir::IRMutator {
 
 }  // namespace
 
-ir::Stmt use_relaxed_dot(const ir::Stmt& body) { return UseDot().mutate(body); }
+ir::Stmt use_relaxed_dot(const ir::Stmt& body, bool has_small_weights, const Expr& zero) {
+  const ir::Stmt whole = UseDot().mutate(body);
+  // Where V8 emulates that, it builds a vector of ones anew for each product.
+  const Expr ones = ir::Broadcast::make(zero + 0x10001, 4);
+  return has_small_weights ? ir::IfThenElse::make(has_whole_dot(), whole, UseDot(ones).mutate(body)) : whole;
+}
 
 ir::Stmt use_relaxed_multiply_add(const ir::Stmt& body) { return UseMultiplyAdd().mutate(body); }
 
 std::string define_placeholders(std::string llvm_text) {
-  for (const auto& [placeholder, intrinsic, factors, totals] : {byte_dot, float_madd, double_madd}) {
+  for (const auto& [placeholder, factors, totals, code] : {byte_dot, byte_pairs, float_madd, double_madd}) {
     const std::regex declaration(formatted("declare [^\n]*@{}[^\n]*", placeholder));
-    llvm_text =
-        std::regex_replace(llvm_text, declaration, formatted(definition, placeholder, intrinsic, factors, totals));
+    const std::string body = formatted(fmt::runtime(code), factors, totals);
+    llvm_text = std::regex_replace(llvm_text, declaration, formatted(definition, placeholder, body, factors, totals));
   }
   return std::regex_replace(llvm_text, std::regex("\\+simd128"), "$&,+relaxed-simd");
 }

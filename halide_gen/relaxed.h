@@ -6,8 +6,9 @@
 
 namespace sylvite::halide_gen {
 
-/// Replaces each sum of four products of unsigned and signed bytes.
-Halide::Internal::Stmt use_relaxed_dot(const Halide::Internal::Stmt& body);
+/// Replaces each sum of four products of unsigned and signed bytes. `zero` is unknown to compilers.
+Halide::Internal::Stmt use_relaxed_dot(const Halide::Internal::Stmt& body, bool has_small_weights,
+                                       const Halide::Expr& zero);
 /// Replaces each multiply-add with one that the browser fuses if the processor can.
 Halide::Internal::Stmt use_relaxed_multiply_add(const Halide::Internal::Stmt& body);
 std::string define_placeholders(std::string llvm_text);

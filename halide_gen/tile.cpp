@@ -175,7 +175,9 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   }
   LoopOrder steps;
   for (int i = kernel.dot ? 1 : 0; i < summed.dimensions(); ++i) steps.emplace_back(summed[i]);
-  fill_registers(totals.update(), names, tile, steps);
+  Tile update = tile;
+  update.lanes = lanes_for_update(algorithm, tile);
+  fill_registers(totals.update(), names, update, steps);
   if (kernel.dot) {
     LoopOrder inner{summed[0], names.lane, names.column};
     if (tile.rows > 1) inner.emplace_back(names.row);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "halide_gen/bytes.h"
+
 namespace sylvite::halide_gen {
 namespace {
 
@@ -20,16 +22,32 @@ constexpr double cycles_for_vector_load = 0.05;
 // A symbolic extent is judged at this size, so that tiles suit short inputs and powers of two.
 constexpr double short_extent = 16;
 constexpr int most_vectors = 8;
+// LLVM loads a wider tile's vectors too early, and then keeps a total on the stack.
+constexpr int registers_for_vector = 4;
 // Up to this many rows cost little more than one, since the weights' memory sets the pace.
 constexpr int most_spare_rows = 4;
 
 bool blends(const Kernel& kernel) { return std::ranges::count(kernel.terms, Term::Kind::blend, &Term::kind) > 0; }
+
+bool fuses_natively(const Algorithm& algorithm) {
+  return algorithm.isa.has_fma && !algorithm.isa.is_jitted && !algorithm.kernel.is_exact && !algorithm.kernel.dot;
+}
 
 double size_of(const Dim& extent) { return extent.is_constant() ? estimate(extent) : short_extent; }
 
 /// The share of a loop's tiles that is not overlap or padding.
 double useful_share(const Dim& extent, int tile) {
   return size_of(extent) / (std::ceil(size_of(extent) / tile) * tile);
+}
+
+/// The registers for factors and products, if `held` vectors of one factor stay while the other's go by.
+int working_registers(const Algorithm& algorithm, int held) {
+  switch (byte_sums_of(algorithm)) {
+    case ByteSums::pairs: return held + 3;
+    case ByteSums::halves: return (2 * held) + 4;
+    case ByteSums::plain: break;
+  }
+  return held + (algorithm.kernel.dot ? 2 : 1);
 }
 
 /// Cycles for each useful update, or infinity if the tile does not fit the registers.
@@ -48,9 +66,14 @@ double cost_of(const Algorithm& algorithm, const Tile& tile) {
     vector_loads += is_vector ? count : 0;
     held = std::min(held, count);
   }
-  // One factor stays in registers; the other needs one, and a dot product one more.
-  const int busy = algorithm.isa.loads_first() ? loads : (held < totals ? held : 0) + (kernel.dot ? 2 : 1);
+  // LLVM unrolls a window's taps, and holds all their weights.
+  const bool is_window = vector_loads == loads;
+  const int busy = algorithm.isa.loads_first() || (algorithm.isa.is_jitted && is_window)
+                       ? loads
+                       : working_registers(algorithm, held < totals ? held : 0);
   if (totals + busy > algorithm.isa.registers) return std::numeric_limits<double>::infinity();
+  if (fuses_natively(algorithm) && tile.rows > 1 && tile.vectors > algorithm.isa.registers / registers_for_vector)
+    return std::numeric_limits<double>::infinity();
   const double latency = update_latency + (kernel.panel != 0 && !blends(kernel) ? cycles_of_slack : 0);
   const double cycles = std::max({loads / loads_a_cycle, totals / updates_a_cycle, latency}) + cycles_for_loop +
                         (loads * cycles_for_load) + (vector_loads * cycles_for_vector_load);
@@ -97,6 +120,11 @@ Tile best_tile(const Algorithm& algorithm, Width width, int most_rows, const std
 }
 
 }  // namespace
+
+int lanes_for_update(const Algorithm& algorithm, const Tile& tile) {
+  const bool is_tall = tile.lanes > 1 && tile.rows >= tile.vectors && tile.columns() == algorithm.kernel.panel;
+  return is_tall && fuses_natively(algorithm) ? tile.columns() : tile.lanes;
+}
 
 Tile choose_tile(const Algorithm& algorithm, Width width) {
   const Kernel& kernel = algorithm.kernel;

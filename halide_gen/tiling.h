@@ -21,4 +21,8 @@ struct Tile {
 
 Tile choose_tile(const Algorithm& algorithm, Width width);
 
+/// Halide emits a multiply-add for each lane, and LLVM puts the vectors together again a column at a time. A tall tile
+/// would then hold a register for each row, so it takes each row as one long vector.
+int lanes_for_update(const Algorithm& algorithm, const Tile& tile);
+
 }  // namespace sylvite::halide_gen

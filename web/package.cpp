@@ -37,13 +37,13 @@ std::string marked_module(std::string_view module, const std::string& mark) {
   return std::string(module).insert(preamble_bytes, sizes + mark);
 }
 
-std::string signature(const Plan& plan, const std::vector<File>& modules, const File& weights) {
+std::string signature(const Plan& plan, const std::vector<File>& modules, const File& weights, int least_weight) {
   ordered_json json{{"inputs", names_and_types(plan.inputs)},
                     {"outputs", names_and_types(plan.outputs)},
                     {"parameters", names_and_types(plan.parameters)},
                     {"weights", described(weights)},
                     {"splits", std::ranges::any_of(plan.kernels, &Kernel::splits)},
-                    {"dots", std::ranges::any_of(plan.kernels, &Kernel::dot)}};
+                    {"leastWeight", least_weight}};
   for (const File& module : modules) json["modules"].push_back(described(module));
   return json.dump();
 }

@@ -19,8 +19,9 @@ struct File {
 /// The module with `mark` as the name of its first section.
 std::string marked_module(std::string_view module, const std::string& mark);
 
-/// What the loader knows of the model, as JSON. The relaxed module, if there is one, is the second.
-std::string signature(const Plan& plan, const std::vector<File>& modules, const File& weights);
+/// What the loader knows of the model, as JSON. The relaxed module, if there is one, is the second. It needs a
+/// dot product that is exact down to `least_weight`, which is 0 if it uses none.
+std::string signature(const Plan& plan, const std::vector<File>& modules, const File& weights, int least_weight);
 /// In ASCII, so that the page's encoding does not matter, and with no "</script>" in it.
 std::string string_literal(const std::string& text);
 /// From the text of index.d.ts.

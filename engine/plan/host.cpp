@@ -215,7 +215,8 @@ class HostWriter {
   }
 
   std::string statement(const Step& step, const std::string& indent) {
-    const size_t position = step_count_++;
+    const size_t position = plan_.profile_places.empty() ? step_count_ : plan_.profile_places[step_count_];
+    ++step_count_;
     const std::string poll = step.kind == Kind::if_else ? "" : indent + "  SYLVITE_POLL();\n";
     const auto body = [&](size_t i) { return "{\n" + poll + block(step.blocks[i], indent + "  ") + indent + "}"; };
     switch (step.kind) {
@@ -308,6 +309,21 @@ void add_profile_output(Plan& plan) {
   const auto count = static_cast<int64_t>(count_steps(plan.steps));
   plan.outputs.push_back({profile_output, {Element::float64, {2 * count}}});
   plan.is_profiled = true;
+}
+
+bool share_profile(const Plan& plan, Plan& other) {
+  std::map<size_t, const Step*> unpaired;
+  for_each_step(plan.steps, [&](const Step& step) { unpaired.emplace(unpaired.size(), &step); });
+  for_each_step(other.steps, [&](const Step& step) {
+    // A step that widens a product's factor names the product too.
+    const auto same = std::ranges::find_if(unpaired, [&](const auto& entry) {
+      return entry.second->kind == step.kind && entry.second->text.starts_with(step.text);
+    });
+    if (same == unpaired.end()) return;
+    other.profile_places.push_back(same->first);
+    unpaired.erase(same);
+  });
+  return unpaired.empty() && other.profile_places.size() == count_steps(other.steps);
 }
 
 std::string host_program(const Plan& plan, const std::vector<std::vector<std::string>>& symbols,

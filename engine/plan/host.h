@@ -11,6 +11,9 @@ Ints weight_offsets(const Plan& plan);
 inline constexpr const char* profile_output = "sylvite.profile";
 /// Adds an output that gets the milliseconds spent in each step and how often it ran, in the order of `for_each_step`.
 void add_profile_output(Plan& plan);
+/// Makes each step of `other` report in the place of the step of `plan` that computes the same nodes. False if the
+/// steps do not pair up.
+bool share_profile(const Plan& plan, Plan& other);
 
 /// `symbols` names each kernel's function for each instruction set.
 std::string host_program(const Plan& plan, const std::vector<std::vector<std::string>>& symbols,

@@ -19,8 +19,8 @@ void from_json(const json& in, Scalar& scalar) {
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop, name, extent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, kind, element, operands, function, buffer, dim, number, loops, order, matrix)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, loops, terms, family, vector_loop, panel, dot, streams, splits, is_exact,
-                                   vectors, buffer_count, size_count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, loops, terms, family, vector_loop, panel, dot, has_small_weights, streams,
+                                   splits, is_exact, vectors, buffer_count, size_count)
 // NOLINTEND(misc-use-internal-linkage)
 
 std::string serialize(const Kernel& kernel) { return json(kernel).dump(); }

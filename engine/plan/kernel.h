@@ -42,6 +42,9 @@ enum class Family : uint8_t {
 /// What of a kernel the target's vector unit can do. The rest is scalar code.
 enum class Vectors : uint8_t { all, reduction, none };
 
+/// Two products of such a weight with unsigned bytes still fit 16 bits. Quantisers call it the reduced range.
+inline constexpr int small_weight = 64;
+
 struct Kernel {
   Loops loops;              ///< Outermost first.
   std::vector<Term> terms;  ///< The last is the store.
@@ -51,6 +54,8 @@ struct Kernel {
   int64_t panel = 0;
   /// Whether the reduction's last loop is as long as a dot-product instruction, with both factors dense along it.
   bool dot = false;
+  /// Whether that instruction takes four bytes, and the packed ones are signed constants within `small_weight` of zero.
+  bool has_small_weights = false;
   /// Whether the packed factor is a weight that comes from main memory, since the model is larger than a cache.
   bool streams = false;
   /// Whether threads may share it. It then takes two more arguments: which part to compute, and of how many.

@@ -59,6 +59,11 @@ Tensor pack_constant(const Tensor& source, const Dim& address, const Packing& pa
   return packed;
 }
 
+bool are_small(const Tensor& weights) {
+  const auto is_small = [](int weight) { return std::abs(weight) <= small_weight; };
+  return weights.element() == Element::int8 && std::ranges::all_of(weights.values<int8_t>(), is_small);
+}
+
 Draft packing_kernel(const Draft& user, Term load, const Packing& packing, const Pointer& target) {
   Draft draft{.origins = user.origins, .names = user.names};
   const Loop panel = draft.names.loop(packing.panels());
@@ -135,6 +140,7 @@ std::optional<Draft> pack_factor(Draft& draft, const Machine& machine,
   std::optional<Draft> packer;
   if (is_regular_constant(draft, load)) {
     memory.constant = pack_constant(memory.constant, load.dim, packing, draft.names);
+    kernel.has_small_weights = kernel.dot && packing.depth[0].extent == Dim(4) && are_small(memory.constant);
   } else {
     const Pointer buffer = allocate(product(packing.shape()) * byte_size(load.element));
     packer = packing_kernel(draft, load, packing, buffer);

@@ -79,9 +79,10 @@ struct Plan {
   /// the steps, and stage 0 has the inputs' sizes.
   std::map<std::string, size_t> stages;
   size_t stack_count = 0;
-  bool is_profiled = false;  ///< The last output then gets the time of each step.
-  bool is_guarded = false;   ///< For tests: each step then works on copies of its buffers, beside unmapped pages.
-  Shape extents;             ///< Loop extents with symbols, which a call must keep within `size_limit`.
+  bool is_profiled = false;            ///< The last output then gets the time of each step.
+  std::vector<size_t> profile_places;  ///< Of its steps in that output, if they are not in order.
+  bool is_guarded = false;  ///< For tests: each step then works on copies of its buffers, beside unmapped pages.
+  Shape extents;            ///< Loop extents with symbols, which a call must keep within `size_limit`.
 
   /// The stage from which on the dims are known.
   [[nodiscard]] size_t stage_of(const Shape& dims) const;

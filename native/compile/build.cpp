@@ -88,7 +88,7 @@ Build::Build(const Graph& graph, const CompileOptions& options)
   plan_.weights.clear();
 }
 
-bool Build::generate_relaxed(const Graph& graph, const CompileOptions& options, const std::string& header) const {
+bool Build::generate_relaxed(const Graph& graph, const CompileOptions& options, const std::string& header) {
   // Quantising turns a last bit into a whole step, so a model of bytes keeps the same floats in every browser.
   if (std::ranges::none_of(plan_.kernels, &Kernel::dot)) {
     const auto is_large_product = [](const Kernel& kernel) { return kernel.panel != 0 && kernel.splits; };
@@ -97,9 +97,12 @@ bool Build::generate_relaxed(const Graph& graph, const CompileOptions& options, 
     return true;
   }
   Plan relaxed = plan_on(relaxed_machine, graph, options);
-  // A profile's steps must be those of `plan_`.
-  if (!share_weights(plan_, relaxed) || (options.profile && count_steps(relaxed.steps) != count_steps(plan_.steps)))
-    return false;
+  if (!share_weights(plan_, relaxed) || (options.profile && !share_profile(plan_, relaxed))) return false;
+  const auto has_large_weights = [](const Kernel& kernel) {
+    return kernel.dot && kernel.terms[kernel.reductions()[0]].loops.back().extent != Dim(wasm_machine.dot_depth) &&
+           !kernel.has_small_weights;
+  };
+  least_weight_ = std::ranges::any_of(relaxed.kernels, has_large_weights) ? INT8_MIN : -small_weight;
   generate("relaxed", relaxed, {"relaxed"}, header, options.progress);
   return true;
 }

@@ -40,8 +40,7 @@ class Build {
   void generate(const std::string& program, const Plan& plan, const std::vector<std::string>& isas,
                 const std::string& header, const Progress& progress) const;
   /// The program of a second web module, with relaxed instructions. False if the model would gain nothing.
-  [[nodiscard]] bool generate_relaxed(const Graph& graph, const CompileOptions& options,
-                                      const std::string& header) const;
+  [[nodiscard]] bool generate_relaxed(const Graph& graph, const CompileOptions& options, const std::string& header);
   void link_web(const Path& staging, const std::string& name) const;
   void link_library(const Path& staging, const std::string& name) const;
   void link(const std::vector<std::string>& arguments, const Path& output) const;
@@ -55,6 +54,7 @@ class Build {
   Toolchain toolchain_;
   Plan plan_;
   bool has_relaxed_ = false;
+  int least_weight_ = 0;  ///< That the relaxed dot product may be given.
   bool is_inline_ = false;
   TemporaryFolder work_;
 };

@@ -75,7 +75,7 @@ void Build::link_web(const Path& staging, const std::string& name) const {
   };
   link_module("program", staging / web::module_file);
   if (has_relaxed_) link_module("relaxed", staging / web::relaxed_file);
-  write_web_package(staging, name, plan_, work_.path() / weights_file, is_inline_);
+  write_web_package(staging, name, plan_, work_.path() / weights_file, least_weight_, is_inline_);
 }
 
 void Build::link_library(const Path& staging, const std::string& name) const {

@@ -50,13 +50,14 @@ void check_inline(const std::string& target, int64_t weights_bytes) {
 }
 
 void write_web_package(const Path& folder, const std::string& name, const Plan& plan, const Path& weights,
-                       bool is_inline) {
+                       int least_weight, bool is_inline) {
   std::vector<web::File> modules{mark_module(folder / web::module_file)};
   if (fs::exists(folder / web::relaxed_file)) modules.push_back(mark_module(folder / web::relaxed_file));
   write_file(folder / web::worker_file, shipped(web::worker_file));
 
   std::map<std::string, std::string> blanks{
-      {"\"SYLVITE_SIGNATURE\"", web::string_literal(web::signature(plan, modules, describe_weights(weights)))},
+      {"\"SYLVITE_SIGNATURE\"",
+       web::string_literal(web::signature(plan, modules, describe_weights(weights), least_weight))},
       // A bundler fails on a file that is named and missing.
       {web::relaxed_file, modules.back().name}};
   if (is_inline) {

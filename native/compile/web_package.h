@@ -10,6 +10,6 @@ namespace sylvite {
 void check_inline(const std::string& target, int64_t weights_bytes);
 
 void write_web_package(const Path& folder, const std::string& name, const Plan& plan, const Path& weights,
-                       bool is_inline);
+                       int least_weight, bool is_inline);
 
 }  // namespace sylvite

@@ -137,6 +137,21 @@ TEST(Host, WorksOutAProductOfSumsWithoutMultiplyingItOut) {
   EXPECT_LE(std::ranges::count(code, '&'), 2 * std::ssize(symbols)) << code;
 }
 
+TEST(Host, PairsTheStepsOfTwoPlansForOneProfile) {
+  const auto plan_with = [](const std::vector<std::string>& texts) {
+    Plan plan;
+    for (const std::string& text : texts) plan.steps.push_back({.kind = Step::Kind::kernel, .text = text});
+    return plan;
+  };
+  const Plan plain = plan_with({"range", "scale", "range, product", "product"});
+  Plan turned = plan_with({"range", "range", "scale", "product"});
+  ASSERT_TRUE(share_profile(plain, turned));
+  EXPECT_EQ(turned.profile_places, (std::vector<size_t>{0, 2, 1, 3}));
+  for (Plan other :
+       {plan_with({"range", "scale", "product"}), plan_with({"range", "range", "scale", "product", "sum"})})
+    EXPECT_FALSE(share_profile(plain, other));
+}
+
 TEST(Host, KeepsUsersTextAsText) {
   EXPECT_EQ(c_string("a\"\\?\?/\n\xC3\xA9"
                      "1"),

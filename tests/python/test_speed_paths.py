@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -101,6 +102,12 @@ def test_a_result_is_never_recycled_while_it_is_held(save):
     assert [set(array) for array in held + more] == [{-1}, {-3}, {-5}, {-9}, {-9}, {-9}]
 
 
+def machine_code(folder):
+    flags = ["-d", "--symbolize-operands", "--no-leading-addr", "--no-show-raw-insn"]
+    listing = subprocess.check_output(["llvm-objdump", *flags, folder / "libmodel.so"], text=True)
+    return re.sub(r"(?m)^ +", "", listing)
+
+
 @pytest.fixture
 def byte_product(save, tmp_path):
     text = "m (uint8[n, 512] x) => (int32[n, 512] y) { y = MatMulInteger(x, w) }"
@@ -109,7 +116,7 @@ def byte_product(save, tmp_path):
 
 
 def test_large_products_of_bytes_use_the_matrix_unit_and_keep_what_they_prefetch(byte_product):
-    code = subprocess.check_output(["llvm-objdump", "-d", byte_product / "libmodel.so"], text=True)
+    code = machine_code(byte_product)
     assert [name in code for name in ("tdpbusd", "prefetcht1", "prefetchnta")] == [True, True, False]
 
 
@@ -127,19 +134,47 @@ def outputs_in_chromium(folder, *jobs):
     return [result["sylvite"]["outputs"] for result in run_in_browser(folder, jobs)]
 
 
-def test_every_byte_product_in_chromium(save, tmp_path):
+def byte_products(limit):
+    """A model, its inputs and its outputs. Two products of 255 and a weight fit 16 bits up to a limit of 64."""
     random = np.random.default_rng(1)
     rows = np.concatenate([np.full((2, 64), 255), random.integers(0, 256, (7, 64))]).astype(np.uint8)
-    wide = np.concatenate([np.full((64, 2), [-128, 127]), random.integers(-128, 128, (64, 17))], 1).astype(np.int8)
+    ends = [-limit, min(limit, 127)]
+    wide = np.concatenate([np.full((64, 2), ends), random.integers(*ends, (64, 17))], 1).astype(np.int8)
     weights = {"wide": wide, "narrow": wide[:, :4].copy(), "unsigned": wide.view(np.uint8)}
-    nodes = " ".join(f"by_{name} = MatMulInteger(x, {name})" for name in weights)
-    outputs = ", ".join(f"int32[n, ?] by_{name}" for name in weights)
-    products = save(with_weights(f"m (uint8[n, 64] x) => ({outputs}) {{ {nodes} }}", **weights), "products.onnx")
-    sylvite.compile(products, target="web").save(tmp_path / "products")
-    assert (tmp_path / "products/model.relaxed.wasm").exists()
-    [sums] = outputs_in_chromium(tmp_path, {"module": "products", "inputs": {"x": rows}})
-    for name, array in weights.items():
-        np.testing.assert_array_equal(sums[f"by_{name}"], rows.astype(np.int32) @ array)
+    nodes = " ".join(f"{name}_sums = MatMulInteger(x, {name})" for name in weights)
+    outputs = ", ".join(f"int32[n, ?] {name}_sums" for name in weights)
+    model = with_weights(f"m (uint8[n, 64] x) => ({outputs}) {{ {nodes} }}", **weights)
+    return model, {"x": rows}, {f"{name}_sums": rows.astype(np.int32) @ array for name, array in weights.items()}
+
+
+@pytest.mark.parametrize("limit", [64, 65, 128])
+def test_every_byte_product_in_chromium(save, tmp_path, limit):
+    model, inputs, expected = byte_products(limit)
+    sylvite.compile(save(model), target="web").save(tmp_path / "m")
+    assert (tmp_path / "m/model.relaxed.wasm").exists()
+    np.testing.assert_equal(outputs_in_chromium(tmp_path, {"module": "m", "inputs": inputs}), [expected])
+
+
+@pytest.mark.parametrize("limit", [64, 65, 128])
+def test_every_byte_product_in_each_instruction_set(save, tmp_path, monkeypatch, limit):
+    model, inputs, expected = byte_products(limit)
+    compiled = sylvite.compile(save(model))
+    for isa in ("avx2", "avx512", "vnni", "amx"):
+        monkeypatch.setenv("SYLVITE_MAX_ISA", isa)
+        compiled.save(tmp_path / isa)
+        np.testing.assert_equal(sylvite.load(tmp_path / isa).run(inputs), expected)
+    assert ("vpmaddubsw" in machine_code(tmp_path / "avx2")) == (limit == 64)
+
+
+def test_totals_stay_in_sixteen_registers(save, tmp_path):
+    text = """m (float[n, 384] x, float[1, 3, 60, 60] image) => (float[n, 1536] y, float[1, 64, 54, 54] z) {
+        product = MatMul(x, w) y = Erf(product) z = Conv(image, k)
+    }"""
+    sylvite.compile(save(with_weights(text, **normal(w=(384, 1536), k=(64, 3, 7, 7))))).save(tmp_path / "m")
+    loops = re.findall(r"(?m)^(<L\d+>):\n((?:\t[^j].*\n)+)\tj\w+\s+\1", machine_code(tmp_path / "m"))
+    tiles = [body for _, body in loops if len(re.findall(r"vfmadd231ps.*ymm", body)) == 12 and "vmulps" not in body]
+    assert len(tiles) >= 2
+    assert [tile for tile in tiles if re.search(r"vmov.*\(%rsp\)", tile)] == []
 
 
 def test_chromium_gives_the_same_bits_with_workers_and_in_any_batch(layers, tmp_path):

@@ -5,7 +5,7 @@ import { fromNode, pathOf } from "./host.js";
  * @import { Port } from "./tensors.js"
  * @typedef {{ name: string, bytes: number, mark: string }} File The mark is in its first bytes, and in no other build's.
  * @typedef {{ inputs: Port[], outputs: Port[], parameters: Port[], modules: File[], weights: File, splits: boolean,
- *   dots: boolean }} Signature
+ *   leastWeight: number }} Signature
  * @typedef {string | Uint8Array<ArrayBuffer>} Source An address, or the bytes.
  * @typedef {{ signal?: AbortSignal, onProgress?: (progress: { loaded: number, total: number }) => void }} Watch
  * @typedef {(loaded: number) => void} Report

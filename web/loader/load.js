@@ -16,18 +16,17 @@ import { mostThreads } from "./workers.js";
 /** @type {Signature} */
 const signature = JSON.parse("SYLVITE_SIGNATURE");
 
-// A module whose "p" takes the relaxed dot product of four bytes of -128 with four of 255. Processors differ in it.
+// A module whose "p" takes the relaxed dot product of four bytes of its argument with four of 255. Processors differ.
 const PROBE = [
-  0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 127, 3, 2, 1, 0, 7, 5, 1, 1, 112, 0, 0, 10, 23, 1, 21, 0, 65, 128,
-  127, 253, 15, 65, 127, 253, 15, 65, 0, 253, 15, 253, 147, 2, 253, 27, 0, 11,
+  0, 97, 115, 109, 1, 0, 0, 0, 1, 6, 1, 96, 1, 127, 1, 127, 3, 2, 1, 0, 7, 5, 1, 1, 112, 0, 0, 10, 22, 1, 20, 0, 32, 0,
+  253, 15, 65, 127, 253, 15, 65, 0, 253, 15, 253, 147, 2, 253, 27, 0, 11,
 ];
 
 function takesRelaxed() {
   const bytes = Uint8Array.from(PROBE);
   if (!WebAssembly.validate(bytes)) return false;
-  if (!signature.dots) return true;
   const { p } = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
-  return /** @type {() => number} */ (p)() === 4 * -128 * 255;
+  return /** @type {(weight: number) => number} */ (p)(signature.leastWeight) === 4 * signature.leastWeight * 255;
 }
 
 /**
