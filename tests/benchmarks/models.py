@@ -62,7 +62,7 @@ def race_natively(workloads, expected, seconds, threads, folder):
     rows = []
     for name, (source, inputs) in workloads.items():
         model = sylvite.load(compiled(source, "native", folder), threads=threads)
-        session = onnxruntime_session(source.path(), optimize=True, threads=threads)
+        session = onnxruntime_session(source.path(), optimize=True, threads=threads, saturates=source.saturates)
         agreement = check_agreement(source, model.run(inputs), expected[name])
         check_agreement(source, run_session(session, inputs), expected[name])
         peer_calls = [partial(session.run, None, inputs), openvino_call(source.path(), inputs, threads)]
@@ -152,7 +152,8 @@ def main():
         if not name.startswith(tuple(arguments.names or [""])):
             continue
         try:
-            expected[name] = run_session(onnxruntime_session(source.path(), optimize=False), inputs)
+            session = onnxruntime_session(source.path(), optimize=False, saturates=source.saturates)
+            expected[name] = run_session(session, inputs)
             workloads[name] = (source, inputs)
         except MissingModelError as error:
             print(f"leaving out {name}: {error}")

@@ -1,5 +1,6 @@
 """Models as their makers publish them, compiled with no flags. The first inputs of each are the timed ones."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -103,7 +104,7 @@ OTHER_SIZES = {
     "detr, batch 8 of 97x130": (GALLERY["detr_dynamo"][0], images(8, 97, 130)),
 }
 OTHER_TYPES = {
-    f"{name}, {kind}": (source.variant(kind), inputs)
+    f"{name}, {kind}": (replace(source.variant(kind), saturates=name == "mobilenetv3"), inputs)
     for kind, names in [
         ("float16", ["resnet18", "minilm 16", "minilm 128", "distilgpt2_torchscript"]),
         ("4-bit", ["minilm 16", "minilm 128"]),

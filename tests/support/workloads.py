@@ -78,6 +78,7 @@ class Source:
     shapes: dict = field(default_factory=dict)
     quantized: bool = False
     tolerance: float = FLOAT_TOLERANCE
+    saturates: bool = False  # Whether onnxruntime's results go wrong on processors without VNNI, by default.
 
     def variant(self, kind):
         """As export_variant.py converts it."""
@@ -122,12 +123,15 @@ WORKLOADS = {
 }
 
 
-def onnxruntime_session(model, *, optimize, threads=1):
+def onnxruntime_session(model, *, optimize, threads=1, saturates=False):
     """Expected values come from a session that does not optimise, and times from one that does."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
-    if not optimize:
+    if saturates:
+        # One of its optimisations mends that.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    elif not optimize:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
