@@ -5,6 +5,7 @@
 
 #include "engine/ir/compute.h"
 #include "halide_gen/half.h"
+#include "halide_gen/hide.h"
 
 namespace sylvite::halide_gen {
 namespace {
@@ -25,12 +26,6 @@ Expr bounded(const Expr& offset) {
 
 // A kernel without loops gets this one, of one trip.
 constexpr const char* only_trip = "only_trip";
-
-/// Halide would follow a lone number through all that is computed from it, in time exponential in a function's length.
-Number varying(const Number& x, const Expr& zero) {
-  const Halide::Type bits = x.expr.type().with_code(halide_type_uint);
-  return Number(Halide::reinterpret(x.expr.type(), Halide::reinterpret(bits, x.expr) ^ Halide::cast(bits, zero)));
-}
 
 /// Unless it is exact, even taps go first, since the rows for a point and for its negative then share their sum.
 Number weighted_sum(std::span<const float> weights, const std::vector<Number>& taps, bool is_exact) {
@@ -120,7 +115,9 @@ Number Algorithm::number(size_t position, const Scope& scope, std::map<size_t, N
   std::vector<Number> operands;
   for (const size_t operand : term.operands) operands.push_back(number(operand, scope, known));
   if (scope.contains(only_trip) && traits(term.function).cost > traits(Function::sqrt).cost) {
-    for (Number& operand : operands) operand = varying(operand, scope.at(only_trip));
+    // Halide would follow a lone number through all that is computed from it, in time exponential in a function's
+    // length.
+    for (Number& operand : operands) operand = Number(hidden(operand.expr, scope.at(only_trip)));
   }
   const auto build = [&] {
     if (term.kind == Kind::number) return Number(term.number);

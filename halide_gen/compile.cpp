@@ -48,6 +48,13 @@ Scheduled schedule(Algorithm& algorithm, Width width) {
   return {algorithm.scattered_output()};
 }
 
+bool compares_floats(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.terms, [&](const Term& term) {
+    return term.kind == Term::Kind::map && term.element == Element::boolean &&
+           is_float(kernel.terms[term.operands[0]].element);
+  });
+}
+
 ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, Width width, const Halide::Target& target) {
   Halide::Func output = scheduled.output;
   // Peeling a loop's last trip would double the code to save a `min`.
@@ -67,6 +74,7 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, Width wid
   body = sum_bytes_within_lanes(body, byte_sums_of(algorithm));
   if (algorithm.isa.name == "relaxed")
     body = use_relaxed_dot(ir::substitute_in_all_lets(body), algorithm.kernel.has_small_weights, zero);
+  if (algorithm.isa.is_jitted && compares_floats(algorithm.kernel)) body = hide_selections(body, zero);
   if (algorithm.isa.is_jitted) body = load_constants(body, zero);
   if (algorithm.isa.name == "fused") body = use_relaxed_multiply_add(body);
   if (is_hexagon) body = mend_for_hexagon(body);

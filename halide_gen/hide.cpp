@@ -60,7 +60,31 @@ class PinLoads : public ir::IRMutator {
   Halide::Expr offset_;
 };
 
+class HideSelections : public ir::IRMutator {
+ public:
+  explicit HideSelections(Halide::Expr zero) : zero_(std::move(zero)) {}
+
+ protected:
+  using IRMutator::visit;
+
+  Halide::Expr visit(const ir::Select* choice) override {
+    const bool is_less = ir::Call::as_intrinsic(choice->condition, {ir::Call::strict_lt}) != nullptr;
+    const bool may_be_floats = choice->type.bits() >= 32 && (choice->type.is_float() || choice->type.is_vector());
+    if (is_less || !may_be_floats) return IRMutator::visit(choice);
+    return ir::Select::make(mutate(choice->condition), hidden(mutate(choice->true_value), zero_),
+                            mutate(choice->false_value));
+  }
+
+ private:
+  Halide::Expr zero_;
+};
+
 }  // namespace
+
+Halide::Expr hidden(const Halide::Expr& x, const Halide::Expr& zero) {
+  const Halide::Type bits = x.type().with_code(halide_type_uint);
+  return Halide::reinterpret(x.type(), Halide::reinterpret(bits, x) ^ Halide::cast(bits, zero));
+}
 
 Halide::Expr shifted(const Halide::Expr& expr, const Halide::Expr& offset) {
   const auto* const load = expr.as<ir::Load>();
@@ -72,6 +96,8 @@ Halide::Expr shifted(const Halide::Expr& expr, const Halide::Expr& offset) {
 }
 
 ir::Stmt pin_epilogue_loads(const ir::Stmt& body, const Halide::Expr& zero) { return PinLoads(zero).mutate(body); }
+
+ir::Stmt hide_selections(const ir::Stmt& body, const Halide::Expr& zero) { return HideSelections(zero).mutate(body); }
 
 ir::Stmt hide_negative_indices(const ir::Stmt& body, const Halide::Expr& zero) {
   return HideNegativeIndices(zero).mutate(body);

@@ -166,6 +166,18 @@ def test_every_byte_product_in_each_instruction_set(save, tmp_path, monkeypatch,
     assert ("vpmaddubsw" in machine_code(tmp_path / "avx2")) == (limit == 64)
 
 
+@pytest.mark.parametrize(("name", "dtype"), [("float", np.float32), ("double", np.float64)])
+def test_a_selection_between_equal_zeros_keeps_their_signs(target, save, name, dtype):
+    text = """m (T[16] a, T[16] b) => (T[16] lower, T[16] upper, T[16] nested) {
+        le = LessOrEqual(a, b) lower = Where(le, a, b)
+        ge = GreaterOrEqual(a, b) upper = Where(ge, a, b)
+        lt = Less(a, b) eq = Equal(a, b) tie = Where(eq, a, b) nested = Where(lt, a, tie)
+    }"""
+    zeros = np.array([0.0, -0.0] * 8, dtype)
+    results = sylvite.compile(save(text.replace("T[", f"{name}[")), target=target).run({"a": zeros, "b": -zeros})
+    assert [result.tobytes() for result in results.values()] == [zeros.tobytes()] * 3
+
+
 def test_totals_stay_in_sixteen_registers(save, tmp_path):
     text = """m (float[n, 384] x, float[1, 3, 60, 60] image) => (float[n, 1536] y, float[1, 64, 54, 54] z) {
         product = MatMul(x, w) y = Erf(product) z = Conv(image, k)
