@@ -121,13 +121,7 @@ Number Algorithm::number(size_t position, const Scope& scope, std::map<size_t, N
   }
   const auto build = [&] {
     if (term.kind == Kind::number) return Number(term.number);
-    if (term.kind == Kind::map) {
-      const Number result = compute<Number>(term.function, term.element, operands);
-      // Halide would join this with a later cast that wraps, into one that overflows. LLVM drops the two nots.
-      const bool truncates =
-          term.function == Function::cast && is_float(operands[0].element()) && is_integer(term.element);
-      return truncates ? Number(~~result.expr) : result;
-    }
+    if (term.kind == Kind::map) return compute<Number>(term.function, term.element, operands);
     if (term.kind == Kind::size)
       return elementary::cast(Number(evaluate(term.dim, scope, Halide::Int(64))), term.element);
     const Expr address = index(term.dim, scope);

@@ -110,6 +110,8 @@ Number convert(const Number& a, Element element) {
   if (a.element() == Element::bfloat16)
     return reinterpret(convert(reinterpret(a, Element::uint16), Element::uint32) << 16, element);
   Number converted(Halide::cast(halide_type(element), a.expr));
+  // Halide would join this with a later cast that wraps, into one that overflows or is slow. LLVM drops the two nots.
+  if (is_float(a.element()) && is_integer(element)) return Number(~~converted.expr);
   if (element != Element::bfloat16) return converted;
   // Halide's conversion may turn a NaN into an infinity.
   const Number nan_bits(reinterpret(Scalar::real(element, std::nan("")), Element::uint16));
