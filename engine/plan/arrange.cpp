@@ -13,6 +13,9 @@ using Kind = Term::Kind;
 constexpr double shortest_row = 4;
 // Packing at run time pays once each element is used this often.
 constexpr double least_reuse = 4;
+// A sum that strides over more elements than this misses the second cache. A copy is then cheap beside so many rows.
+constexpr double widest_cached_span = 128 << 10;
+constexpr int64_t many_rows = 128;
 // In vector instructions: adding up the lanes of a row's accumulator.
 constexpr double cost_of_row_total = 8;
 // A tile's loads are shared between its rows or its columns.
@@ -83,6 +86,17 @@ double reuse_of(const Kernel& kernel, const Term& load) {
   double reuse = 1;
   for (const Loop& loop : kernel.loops) reuse *= depends_on(load.dim, loop.name) ? 1 : estimate(loop.extent);
   return reuse;
+}
+
+/// Whether many rows each walk the load across more memory than the cache holds.
+bool is_far_flung(const Kernel& kernel, const Term& product, const Term& load) {
+  const auto is_wide = [&](const Loop& loop) {
+    return typical_stride(load.dim, loop) * estimate(loop.extent) > widest_cached_span;
+  };
+  const auto repeats = [&](const Loop& loop) {
+    return !depends_on(load.dim, loop.name) && proves_at_most(many_rows, loop.extent);
+  };
+  return std::ranges::any_of(product.loops, is_wide) && std::ranges::any_of(kernel.loops, repeats);
 }
 
 /// Vector instructions for a load or a store of `lanes` elements along the loop.
@@ -158,7 +172,7 @@ std::optional<size_t> factor_to_pack(const Draft& draft, const Loop& loop) {
       continue;
     if (is_regular_constant(draft, load)) return factor;
     const bool is_dense = stride_of(load.dim, loop.name) == Dim(1) && loop.extent.is_constant();
-    if (!is_summed && !is_dense && reuse_of(kernel, load) >= least_reuse &&
+    if (!is_summed && (!is_dense || is_far_flung(kernel, product, load)) && reuse_of(kernel, load) >= least_reuse &&
         !kernel.varies(product.operands[1 - side], loop.name))
       return factor;
   }

@@ -67,6 +67,20 @@ TEST(Plan, ConcatCopiesNothingThatIsComputed) {
   EXPECT_EQ(steps_of({8, 8}, build), "kernel 0: map [64v]\nkernel 1: map [64v]\n");
 }
 
+TEST(Plan, PacksADenseFactorThatManyRowsWalkAcrossTheCache) {
+  const auto packs = [](const Dim& rows, int64_t depth) {
+    Graph graph;
+    const Value values = narrow(graph.input("values", {Element::float32, {depth, 384}}), 1, 0, 64);
+    graph.output("y", matmul(graph.input("x", {Element::float32, {rows, depth}}), values));
+    optimize(graph);
+    return make_plan(graph, x86_machine).kernels.back().panel != 0;
+  };
+  EXPECT_TRUE(packs(1500, 1500));
+  EXPECT_FALSE(packs(1500, 128));
+  EXPECT_FALSE(packs(8, 1500));
+  EXPECT_FALSE(packs(Dim::symbol("n"), 1500));
+}
+
 TEST(Plan, EqualLayersShareAKernelAndTwoSlots) {
   const Plan plan = plan_of({Element::float32, {Dim::symbol("n"), 32}}, [](Value x) {
     for (int layer = 0; layer < 10; ++layer) x = relu(matmul(x, weights(x, {32, 32})));
