@@ -2,6 +2,7 @@
 // weights, the instance's tables, the inputs of a call, and its blocks. web/loader/model.js is the other side.
 #include "instance.h"
 #include "pool.h"
+#include "web_half.h"
 
 #define SYLVITE_EXPORT(name) __attribute__((export_name(name)))
 

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "engine/ops/linear.h"
+#include "engine/ops/shape.h"
 #include "engine/ops/window.h"
 #include "tests/conformance/target.h"
 
@@ -64,6 +65,14 @@ TEST_P(OnTarget, ConvolutionsOf16BitFloats) {
     expect_as_evaluated(graph, {random_inputs(graph, 1, {{"n", 1}}), random_inputs(graph, 2, {{"n", 2}})},
                         element == Element::float16 ? 1e-3 : 8e-3);
   }
+}
+
+// LLVM spreads a float16 over a WebAssembly vector by way of float32, with calls to the runtime.
+TEST_P(OnTarget, BroadcastsAFloat16) {
+  Graph graph;
+  const Dim rows = Dim::symbol("n");
+  graph.output("y", broadcast(graph.input("x", {Element::float16, {32, rows, 1}}), {32, rows, 4}));
+  expect_as_evaluated(graph, {random_inputs(graph, 1, {{"n", 16}})}, 0);
 }
 
 }  // namespace
