@@ -94,6 +94,7 @@ Number compute(Function function, Element result, std::span<const Number> operan
     case Function::round: return round(a);
     case Function::sqrt: return sqrt(a);
     case Function::exp: return math::exp(a);
+    case Function::decay: return math::decay(a);
     case Function::log: return math::log(a);
     case Function::tanh: return math::tanh(a);
     case Function::erf: return math::erf(a);

@@ -85,6 +85,20 @@ Number polynomial(const Number& x, const std::vector<double>& coefficients) {
   return sum;
 }
 
+/// The same by Estrin's scheme. Its chain of dependent instructions is half as long, and so is a processor's wait.
+template <typename Number>
+Number shallow_polynomial(Number x, const std::vector<double>& coefficients) {
+  std::vector<Number> terms;
+  for (const double coefficient : coefficients) terms.push_back(literal(x, coefficient));
+  for (; terms.size() > 1; x = x * x) {
+    std::vector<Number> pairs;
+    for (size_t i = 0; i < terms.size(); i += 2)
+      pairs.push_back(i + 1 < terms.size() ? multiply_add(terms[i + 1], x, terms[i]) : terms[i]);
+    terms = std::move(pairs);
+  }
+  return terms[0];
+}
+
 template <typename Number>
 Number power_of_two(const Number& exponent, Element element) {
   const FloatFormat format = float_format(element);
@@ -115,6 +129,21 @@ Number exp(const Number& x) {
   const Number half = n >> 1;
   const Number first = power_of_two(half, x.element());
   return select(vanishes, literal(x, 0), multiply_add(fraction, first, first) * power_of_two(n - half, x.element()));
+}
+
+/// In float32 it rounds x / ln 2, and gives 0 in place of most denormals.
+template <typename Number>
+Number decay(const Number& x) {
+  if (x.element() == Element::float64) return elementary::exp(literal(x, 0) - magnitude(x));
+  const FloatFormat format = float_format(x.element());
+  const Number exponent = at_least(magnitude(x) * literal(x, -std::numbers::log2e), -format.bias);
+  // Adding this leaves a float's biased exponent in the low bits.
+  const Number shifter = literal(x, std::ldexp(1.5, format.mantissa) + format.bias);
+  const Number shifted = exponent + shifter;
+  // A minimax fit of 2^f from -1/2 to 1/2, to 9.2e-8.
+  const Number rest = shallow_polynomial(exponent - (shifted - shifter),
+                                         {1, 0.693146978, 0.240222421, 5.55073374e-2, 9.67151281e-3, 1.32647272e-3});
+  return rest * reinterpret(bits_of(shifted) << format.mantissa, x.element());
 }
 
 template <typename Number>
@@ -164,10 +193,10 @@ Number erf(const Number& x) {
   if (x.element() == Element::float64) return erf_by_series(x);
   const Number limited = at_most(magnitude(x), 3.925);
   const Number square = limited * limited;
-  const Number above =
-      polynomial(square, {1.128379146, 1.905949962e-1, 5.276946624e-2, 3.772604537e-3, 2.848449707e-4, 2.046020628e-6});
+  const Number above = shallow_polynomial(
+      square, {1.128379146, 1.905949962e-1, 5.276946624e-2, 3.772604537e-3, 2.848449707e-4, 2.046020628e-6});
   const Number below =
-      polynomial(square, {1, 5.022431476e-1, 1.141832381e-1, 1.498330649e-2, 1.163871379e-3, 3.804777983e-5});
+      shallow_polynomial(square, {1, 5.022431476e-1, 1.141832381e-1, 1.498330649e-2, 1.163871379e-3, 3.804777983e-5});
   return flip_sign(at_most(limited * above / below, 1), sign_bit(x));
 }
 

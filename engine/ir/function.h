@@ -19,6 +19,7 @@ enum class Function : uint8_t {
   round,
   sqrt,
   exp,
+  decay,  ///< exp(-|x|), more cheaply.
   log,
   tanh,
   erf,
@@ -59,7 +60,7 @@ struct FunctionTraits {
 };
 
 /// In the order of the enumeration.
-inline constexpr std::array<FunctionTraits, 34> function_table{{
+inline constexpr std::array<FunctionTraits, 35> function_table{{
     {"none", 0, Domain::any, 0},
     {"cast", 1, Domain::any, 2},
     {"reinterpret", 1, Domain::number, 1},
@@ -69,6 +70,7 @@ inline constexpr std::array<FunctionTraits, 34> function_table{{
     {"round", 1, Domain::real, 1},
     {"sqrt", 1, Domain::real, 8},
     {"exp", 1, Domain::real, 25},
+    {"decay", 1, Domain::real, 20},
     {"log", 1, Domain::real, 30},
     {"tanh", 1, Domain::real, 30},
     {"erf", 1, Domain::real, 25},

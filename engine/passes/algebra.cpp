@@ -60,15 +60,16 @@ Value scale_weights(Value product, Value factor) {
 }
 
 /// Applies if each sum of the product is over a row that the softmax sums too.
-Value normalize_afterwards(Value product, Value weights, Value total) {
+Value normalize_afterwards(Value product, Value below_peak, Value total) {
   const Contraction letters = contraction_of(*product.node);
   const std::string& own = letters.operands[0];
   const Ints& axes = total.attributes().axes;
   if (product.element() != Element::float32 || total.attributes().function != Function::add || axes.size() != 1 ||
       letters.summed != own.substr(axes[0], 1) || std::set(own.begin(), own.end()).size() != own.size())
     return {};
+  const Value weights = map(Function::decay, {below_peak});
   // An empty row's total is 0, and any other's is at least 1.
-  const Value factor = relettered(1 / maximum(total, 1), own, letters.result);
+  const Value factor = relettered(1 / maximum(reduce_sum(weights, axes), 1), own, letters.result);
   return contract(weights, product.operand(1), product.attributes().text) * factor;
 }
 
@@ -109,7 +110,8 @@ std::vector<Rule> algebra_rules() {
   const Pattern scaled = y * a;
   const Pattern biased = product + a;
   const Pattern peak = Pattern::node(Op::reduce, {x});
-  const Pattern weights = Pattern::map(Function::exp, {x - peak});
+  const Pattern below_peak = x - peak;
+  const Pattern weights = Pattern::map(Function::exp, {below_peak});
   const Pattern total = Pattern::node(Op::reduce, {weights});
   const Pattern softmax = weights * (1 / total);
   const auto power = [&](double exponent) { return Pattern::map(Function::power, {x, exponent}); };
@@ -150,9 +152,9 @@ std::vector<Rule> algebra_rules() {
        },
        changes_rounding},
 
-      // Attention has fewer results than scores.
+      // Attention has fewer results than scores, and no use for the last digits of a tiny weight.
       {"normalize after a product", Pattern::node(Op::contract, {softmax, y}),
-       [=](const Match& m) { return normalize_afterwards(m.root, m[weights], m[total]); },
+       [=](const Match& m) { return normalize_afterwards(m.root, m[below_peak], m[total]); },
        [=](const Match& m) {
          return m.is_used_once(m[softmax]) && m[peak].attributes().function == Function::maximum &&
                 m[peak].attributes().axes == m[total].attributes().axes;

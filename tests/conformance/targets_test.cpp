@@ -75,6 +75,7 @@ TEST_P(OnTarget, TranscendentalFunctionsKeepTheirSpecialValues) {
     const Value x = graph.input("x", numbers.type());
     // The logarithm turns a relative error into an absolute one.
     graph.output("exp", log(exp(x)));
+    graph.output("decay", log(map(Function::decay, {x})));
     graph.output("log", log(x));
     graph.output("tanh", tanh(x));
     graph.output("sin", sin(x));

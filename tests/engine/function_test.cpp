@@ -58,6 +58,21 @@ TEST(Function, AgreesWithLibmOverTheWholeRange) {
   }
 }
 
+TEST(Function, DecayIsAsCloseAsItsArgumentAllows) {
+  for (const Scalar& point : whole_range(Element::float32)) {
+    const double size = std::abs(point.as_real());
+    const Scalar given = apply(Function::decay, {point});
+    if (size > 87) {
+      ASSERT_TRUE(given.as_real() >= 0 && given.as_real() <= (size > 88 ? 0 : 2e-38)) << "at " << size;
+    } else {
+      expect_within(4 + (2 * size), given, std::exp(-size), size);
+    }
+  }
+  EXPECT_EQ(apply(Function::decay, {single(0)}).as_real(), 1);
+  EXPECT_TRUE(std::isnan(apply(Function::decay, {single(not_a_number)}).as_real()));
+  expect_within(1, apply(Function::decay, {Scalar::real(Element::float64, 700)}), std::exp(-700), 700);
+}
+
 TEST(Function, RemainderIsExact) {
   for (const Element element : {Element::float32, Element::float64}) {
     const std::vector<Scalar> points = whole_range(element);

@@ -55,7 +55,7 @@ const std::map<std::string, std::pair<std::string, std::string>>& examples() {
       {"normalize after a product",
        {"%m = reduce(%x, maximum, axes=[0]) %d = subtract(%x, %m) %e = exp(%d) %s = reduce(%e, add, axes=[0]) "
         "%c = constant(float32[] {1}) %r = divide(%c, %s) %p = multiply(%e, %r) %y = contract(%p, %x, \"km,kn->mn\")",
-        "reduce, subtract, exp, reduce, maximum, divide, transpose, contract, multiply"}},
+        "reduce, subtract, decay, reduce, maximum, divide, transpose, contract, multiply"}},
       {"drop idle taps",
        {"%p = pad(%x, float32[] {0}, starts=[0, 4], steps=[1, 1], shape=[n, 12]) "
         "%u = unfold(%p, axes=[1], steps=[1], dilations=[2], shape=[n, 2, 6]) " +
