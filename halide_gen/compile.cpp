@@ -121,8 +121,9 @@ void compile_kernel(const Kernel& kernel, const Isa& isa, const std::string& sym
   const Width widest = kernel.vectors == Vectors::none       ? Width::scalar
                        : matrix_tile(Algorithm(kernel, isa)) ? Width::matrix
                                                              : Width::full;
-  module.append(
-      ir::LoweredFunc(symbol, arguments, lower_from(widest, kernel, isa, target), Halide::LinkageType::External));
+  const ir::Stmt body = lower_from(widest, kernel, isa, target);
+  module.append(ir::LoweredFunc(symbol, arguments, kernel.splits && isa.is_jitted ? allow_idling(body) : body,
+                                Halide::LinkageType::External));
   using Output = Halide::OutputFileType;
   module.compile({{path.ends_with(".stmt") ? Output::stmt
                    : path.ends_with(".s")  ? Output::assembly

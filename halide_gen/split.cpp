@@ -78,4 +78,12 @@ class Splitter : public ir::IRMutator {
 
 ir::Stmt split_into_parts(const ir::Stmt& body, const std::string& output) { return Splitter(output).mutate(body); }
 
+ir::Stmt allow_idling(const ir::Stmt& body) {
+  const Expr part = variable(part_name);
+  const Expr trip = variable("idle_trip") + part;
+  // Each trip counts for the length of the loop's code, even if it skips all of that.
+  return serial_loop("idle_trip", Halide::max(-part, 1),
+                     ir::IfThenElse::make(trip >= 0, ir::substitute(part_name, trip, body)));
+}
+
 }  // namespace sylvite::halide_gen

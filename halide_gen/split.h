@@ -11,5 +11,7 @@ inline constexpr const char* parts_name = "parts";
 
 /// Each element is still computed by the same instructions, so no result depends on the number of parts.
 Halide::Internal::Stmt split_into_parts(const Halide::Internal::Stmt& body, const std::string& output);
+/// A negative part then does nothing, for that many trips of a loop. To a browser the kernel looks hot.
+Halide::Internal::Stmt allow_idling(const Halide::Internal::Stmt& body);
 
 }  // namespace sylvite::halide_gen

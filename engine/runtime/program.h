@@ -61,6 +61,7 @@ typedef struct sylvite_program {
   int64_t weights_bytes;
   int64_t state_bytes;
   void (*prepare)(char* weights);  // Rearranges them, once. Only a web model's need it.
+  void (*warm)(int32_t trips);     // Lets each large kernel idle for so many trips. Only in WebAssembly.
   const sylvite_measure* measure;  // For each stage.
   // Fills in the outputs but for their data, keeping their sizes in `dims`.
   void (*describe)(const int64_t* sizes, sylvite_tensor* outputs, int64_t* dims);

@@ -12,6 +12,8 @@ enum { PAGE_BYTES = 65536, LONG_SPIN = 1 << 19 };
 // A browser starts a function as slow code, and uses the optimised code from its next call on. So the first call of a
 // model runs each large kernel in parts.
 enum { FIRST_PARTS = 32 };
+// V8 optimises a function that has run through 13 MB of slow code, and a kernel has at least 1 KB.
+enum { WARMING_TRIPS = 13000 };
 
 extern char __heap_base;  // NOLINT(bugprone-reserved-identifier): the linker's name.
 
@@ -59,6 +61,9 @@ SYLVITE_EXPORT("serve") void sylvite_web_serve(size_t stack) {
   __asm__ volatile(".globaltype __stack_pointer, i32\nlocal.get %0\nglobal.set __stack_pointer" : : "r"(stack));
   serve();
 }
+
+// The browser then optimises the kernels on another thread, while the weights arrive.
+SYLVITE_EXPORT("warm") void sylvite_web_warm(void) { sylvite_this_program.warm(WARMING_TRIPS); }
 
 SYLVITE_EXPORT("dismiss") void sylvite_web_dismiss(void) { sylvite_dismiss(&the_pool); }
 

@@ -87,7 +87,7 @@ def compiled(source, target, folder):
 
 def job_of(source, inputs, folder):
     module = compiled(source, "web", folder).name
-    return {"module": module, "inputs": inputs, "onnx": f"{module}/{source.path().name}"}
+    return {"module": module, "inputs": inputs, "onnx": f"{module}/{source.path().name}", "isTimed": True}
 
 
 def race_in_browser(browser, workloads, expected, seconds, threads, folder):

@@ -5,8 +5,10 @@ import { once } from "node:events";
 import { readSync } from "node:fs";
 import { mkdtemp, open, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
+import { cpus } from "node:os";
 import { extname, join } from "node:path";
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 const [folder, name, page = ""] = process.argv.slice(2);
@@ -36,7 +38,19 @@ async function send(file, response) {
   }
 }
 
+// A new browser keeps a core busy for a second or two after it has opened the page.
+async function quiet() {
+  const [spanMs, mostBusyMs, mostSpans] = [500, 50, 20];
+  const busy = () => cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0);
+  for (let span = 0; span < mostSpans; span++) {
+    const before = busy();
+    await setTimeout(spanMs);
+    if (busy() - before <= mostBusyMs) return;
+  }
+}
+
 const server = createServer(async (request, response) => {
+  if (request.url === "/quiet") return response.end(await quiet());
   if (request.method === "POST") return server.emit("results", await text(request), response.end());
   response.setHeader("Cache-Control", "no-store");
   // Isolation gives the page a precise clock, and threads.
@@ -59,9 +73,9 @@ await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
 
 // No debugger is attached, since one would copy every download.
 const profile = await mkdtemp(join(folder, "profile"));
-const quiet = ["--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-gpu"];
+const plain = ["--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-gpu"];
 const [program, ...options] = {
-  chromium: [process.env.CHROMIUM ?? "chromium", "--headless", "--no-sandbox", ...quiet, `--user-data-dir=${profile}`],
+  chromium: [process.env.CHROMIUM ?? "chromium", "--headless", "--no-sandbox", ...plain, `--user-data-dir=${profile}`],
   firefox: ["firefox-esr", "--headless", "--no-remote", "--profile", profile],
   // The browser of Debian's webkit2gtk-driver, which cannot do without a display.
   webkit: ["xvfb-run", "--auto-servernum", "sh", "-c", 'exec /usr/lib/*/webkit2gtk-4.1/MiniBrowser "$0"'],

@@ -38,8 +38,9 @@ async function loadOwn(module, inputs, threads) {
   return { call: () => model.run(inputs), dispose: () => model.dispose() };
 }
 
-async function run({ module, inputs, onnx, seconds, threads = 1 }) {
+async function run({ module, inputs, onnx, seconds, threads = 1, isTimed }) {
   for (const input of Object.values(inputs)) input.data = new ARRAYS[input.type](await download(input.file));
+  if (isTimed) await fetch("/quiet");
   const sides = {};
   const results = {};
   for (const [name, load, file] of [
@@ -79,8 +80,6 @@ async function run({ module, inputs, onnx, seconds, threads = 1 }) {
   return results;
 }
 
-// The browser first finishes starting.
-await new Promise((resolve) => setTimeout(resolve, 1000));
 let report = [];
 try {
   for (const job of await (await fetch("/work/jobs.json")).json()) report.push(await run(job));

@@ -13,6 +13,7 @@ import { TYPES, checkNames, checkTensor, checkType, kindOf, list, quote } from "
  * @property {(index: number, value: number) => number} getState
  * @property {(index: number, value: number) => number} setState
  * @property {() => void} resetState
+ * @property {() => void} warm
  * @property {() => void} dismiss
  * @typedef {{ memory: WebAssembly.Memory, exports: Exports, workers: { terminate(): unknown }[] }} Instance
  */

@@ -51,6 +51,7 @@ export async function start(signature, setup, { signal, onProgress }) {
   const memory = new WebAssembly.Memory({ initial, maximum: MOST_PAGES, shared: threads > 1 });
   const starting = compile(signature, setup, signal).then(async (module) => {
     const exports = /** @type {Exports} */ (/** @type {unknown} */ (await instantiate(module, memory)));
+    exports.warm();
     const stacks = Array.from({ length: threads - 1 }, (_, i) => address - i * PAGE_BYTES);
     // Each thread's instance writes the module's data again, so all must exist before the model starts.
     const started = await Promise.all(stacks.map((stack) => startThread(script, { module, memory, stack })));
