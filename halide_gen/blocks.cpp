@@ -112,7 +112,7 @@ Scheduled schedule_blocks(Algorithm& algorithm, Width width) {
   if (floor_divide(rows.extent, tile.rows) * tile.rows != rows.extent) scope[rows.name] = Halide::min(row, last_row);
   scope[depth.name] = part * size.steps + steps;
   algorithm.results[reduction.operands[1]] = blended(chained<Halide::Expr>(Exprs{column, scope[depth.name]}, places));
-  Func sums("sums");
+  Func sums(totals_name);
   const Vars axes = chained<Var>(Vars{column, row, part}, places);
   sums(axes) = Algorithm::identity(reduction);
   sums(axes) = algorithm.step(reduction, sums(axes), scope);
@@ -121,7 +121,7 @@ Scheduled schedule_blocks(Algorithm& algorithm, Width width) {
   const auto [row_in_tile, each_tile, each_part] = std::tuple(walk.x, walk.y, walk.z);
   const Halide::Expr first_row = block * rows_in_block + each_tile * tile.rows;
   walk.where(first_row <= last_row);
-  Func totals("totals");
+  Func totals("gathered");
   const auto total = [&](const Halide::Expr& row_in_block, const Halide::Expr& which) {
     return totals(chained<Halide::Expr>(Exprs{column, row_in_block}, places, Exprs{which}));
   };

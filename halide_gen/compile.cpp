@@ -12,6 +12,7 @@
 #include "halide_gen/relaxed.h"
 #include "halide_gen/schedule.h"
 #include "halide_gen/split.h"
+#include "halide_gen/unroll.h"
 
 namespace sylvite::halide_gen {
 namespace {
@@ -72,11 +73,12 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, Width wid
   if (scheduled.stream && !is_hexagon && (algorithm.kernel.streams || !algorithm.isa.is_jitted))
     body = fetch_ahead(body, *scheduled.stream, algorithm.isa, zero);
   body = sum_bytes_within_lanes(body, byte_sums_of(algorithm));
-  if (algorithm.isa.name == "relaxed")
+  if (algorithm.isa.name == "relaxed" && algorithm.kernel.dot)
     body = use_relaxed_dot(ir::substitute_in_all_lets(body), algorithm.kernel.has_small_weights, zero);
   if (algorithm.isa.is_jitted && compares_floats(algorithm.kernel)) body = hide_selections(body, zero);
   if (algorithm.isa.is_jitted) body = load_constants(body, zero);
   if (algorithm.isa.name == "fused") body = use_relaxed_multiply_add(body);
+  if (algorithm.isa.is_relaxed() && algorithm.kernel.is_large_tile() && width == Width::full) body = unroll_steps(body);
   if (is_hexagon) body = mend_for_hexagon(body);
   return algorithm.kernel.splits ? split_into_parts(body, buffer_name(0)) : body;
 }
@@ -93,11 +95,19 @@ ir::Stmt lower_from(Width width, const Kernel& kernel, const Isa& isa, const Hal
   return ir::IfThenElse::make(condition, lower(algorithm, scheduled, width, target), narrower);
 }
 
-/// Says that adding a small constant to an address does not wrap, so that a WebAssembly load can do it. No kernel
-/// reaches the first 20,000 bytes, which are the far end of the stack.
-std::string allow_offsets(const std::string& llvm_text) {
-  const std::regex small_step("getelementptr (i8, ptr [^,]*, i32 1?[0-9]{1,4}\n)");
-  return std::regex_replace(llvm_text, small_step, "getelementptr nuw $1");
+/// Says that adding a constant to an address does not wrap, so that a WebAssembly load can do it. That holds if the
+/// same block reads the address itself, or the constant is small: no kernel reaches the far end of the stack.
+std::string allow_offsets(std::string llvm_text) {
+  constexpr int unreached_bytes = 20'000;
+  const std::regex step("getelementptr ()i8, (ptr [^,]*), i32 ([0-9]{1,9})\n");
+  const std::string original = llvm_text;
+  for (std::sregex_iterator each(original.begin(), original.end(), step); each != std::sregex_iterator(); ++each) {
+    const size_t place = each->position(1);
+    const size_t read = original.find(each->str(2) + ", align", original.rfind("\n\n", place));
+    if (std::stoi(each->str(3)) < unreached_bytes || read < original.find("\n\n", place))
+      llvm_text.insert(place + llvm_text.size() - original.size(), "nuw ");
+  }
+  return llvm_text;
 }
 
 }  // namespace

@@ -29,6 +29,11 @@ constexpr Instruction float_madd{"sylvite_float_madd", "<4 x float>", "<4 x floa
                                  "%sum = call {0} @llvm.wasm.relaxed.madd.v4f32({0} %a, {0} %b, {0} %c)"};
 constexpr Instruction double_madd{"sylvite_double_madd", "<2 x double>", "<2 x double>",
                                   "%sum = call {0} @llvm.wasm.relaxed.madd.v2f64({0} %a, {0} %b, {0} %c)"};
+// These give their third vector. With any other type than its own, LLVM would carry it round a loop as two halves.
+constexpr const char* barrier = R"(%sum = call {1} asm sideeffect "", "=r,0"({1} %c))";
+constexpr Instruction float_barrier{"sylvite_float_barrier", "<4 x float>", "<4 x float>", barrier};
+constexpr Instruction double_barrier{"sylvite_double_barrier", "<2 x double>", "<2 x double>", barrier};
+constexpr Instruction integer_barrier{"sylvite_integer_barrier", "<4 x i32>", "<4 x i32>", barrier};
 
 // Halide would call an unknown function once for each lane, so its vectors travel as integers of 128 bits.
 constexpr int vector_bits = 128;
@@ -134,8 +139,16 @@ ir::Stmt use_relaxed_dot(const ir::Stmt& body, bool has_small_weights, const Exp
 
 ir::Stmt use_relaxed_multiply_add(const ir::Stmt& body) { return UseMultiplyAdd().mutate(body); }
 
+Expr in_order(const Expr& x) {
+  const Halide::Type type = x.type();
+  if (type.bits() * type.lanes() != vector_bits) return x;
+  const Instruction& fitting = !type.is_float() ? integer_barrier : type.bits() == 32 ? float_barrier : double_barrier;
+  return call_placeholder(fitting, {ir::make_zero(type), ir::make_zero(type), x});
+}
+
 std::string define_placeholders(std::string llvm_text) {
-  for (const auto& [placeholder, factors, totals, code] : {byte_dot, byte_pairs, float_madd, double_madd}) {
+  for (const auto& [placeholder, factors, totals, code] :
+       {byte_dot, byte_pairs, float_madd, double_madd, float_barrier, double_barrier, integer_barrier}) {
     const std::regex declaration(formatted("declare [^\n]*@{}[^\n]*", placeholder));
     const std::string body = formatted(fmt::runtime(code), factors, totals);
     llvm_text = std::regex_replace(llvm_text, declaration, formatted(definition, placeholder, body, factors, totals));

@@ -11,6 +11,8 @@ Halide::Internal::Stmt use_relaxed_dot(const Halide::Internal::Stmt& body, bool 
                                        const Halide::Expr& zero);
 /// Replaces each multiply-add with one that the browser fuses if the processor can.
 Halide::Internal::Stmt use_relaxed_multiply_add(const Halide::Internal::Stmt& body);
+/// The same vector. LLVM computes those that pass through here in the order of the code.
+Halide::Expr in_order(const Halide::Expr& x);
 std::string define_placeholders(std::string llvm_text);
 
 }  // namespace sylvite::halide_gen

@@ -115,11 +115,22 @@ Value determinant(Value x) {
   });
 }
 
+Value nearest_code(Value steps, Value zero) {
+  const Element code = zero.element();
+  const Value middle = cast(zero, steps.element());
+  // The cast saturates, and takes NaN to 0.
+  if (steps.element() != Element::float32 || code != Element::uint8) return cast(round(steps) + middle, code);
+  // The same in half the instructions. Adding this constant rounds to an integer, and leaves that in the low bits.
+  constexpr double shifter = 0x1.8p23;
+  const Value lowest = -middle;
+  const Value highest = UINT8_MAX - middle;
+  const Value above = select(less(lowest, steps), steps, lowest);
+  const Value shifted = select(less(highest, above), highest, above) + shifter;
+  return cast(reinterpret(shifted, Element::int32), code) + zero;
+}
+
 Value quantize(Value x, Value scale, Value zero) {
-  // The cast saturates.
-  return composite("Quantize", {x, scale, zero}, [&] {
-    return cast(round(cast(x, scale.element()) / scale) + cast(zero, scale.element()), zero.element());
-  });
+  return composite("Quantize", {x, scale, zero}, [&] { return nearest_code(cast(x, scale.element()) / scale, zero); });
 }
 
 Value dequantize(Value x, Value scale, Value zero) {

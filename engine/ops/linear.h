@@ -32,6 +32,8 @@ Value integer_matmul(Value a, Value b, Value a_zero, Value b_zero);
 /// Of the last two axes, by elimination with partial pivoting.
 Value determinant(Value x);
 
+/// `zero` plus the nearest whole number of `steps`, saturating in the type of `zero`.
+Value nearest_code(Value steps, Value zero);
 /// `scale` and `zero` broadcast against `x`. The result has the type of `zero`.
 Value quantize(Value x, Value scale, Value zero);
 /// `zero` is optional.

@@ -2,6 +2,7 @@
 
 #include "engine/ops/core.h"
 #include "engine/ops/fold.h"
+#include "engine/ops/linear.h"
 
 namespace sylvite {
 namespace {
@@ -52,8 +53,7 @@ Value fixed_point_codes(Value x, Value steps, const Scalar& zero) {
 }
 
 Value float_codes(Value x, Value steps, const Scalar& zero) {
-  const Value whole = round(cast(x, Element::float32) * (1 / steps));
-  return cast(zero.bits() == 0 ? whole : whole + zero.as_real(), zero.element());
+  return nearest_code(cast(x, Element::float32) * (1 / steps), constant(x.graph(), Tensor(zero)));
 }
 
 Value integer_codes(Value x, Value steps, const Scalar& zero) {

@@ -67,6 +67,7 @@ struct Kernel {
   size_t size_count = 0;    ///< ...and this many sizes, which dims name by `size_name`.
 
   [[nodiscard]] const Term& store() const { return terms.back(); }
+  [[nodiscard]] bool is_large_tile() const { return family == Family::tile && splits; }
   /// Whether a term's value changes along a loop.
   [[nodiscard]] bool varies(size_t term, const std::string& loop) const;
   [[nodiscard]] std::vector<size_t> reductions() const;

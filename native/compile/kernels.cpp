@@ -49,10 +49,10 @@ std::vector<std::vector<std::string>> compile_kernels(const std::vector<Kernel>&
     const std::string text = serialize(kernel);
     std::vector<std::string>& versions = symbols.emplace_back();
     for (std::string isa : kernel.family == Family::scalar ? std::vector<std::string>{} : isas) {
-      // These add nothing but integer dot products.
+      // These add nothing but integer dot products, and the last one unrolled tiles.
       if (isa == "dot" && !kernel.dot) isa = "neon";
       if ((isa == "vnni" || isa == "amx") && !kernel.dot) isa = "avx512";
-      if (isa == "relaxed" && !kernel.dot) isa = "wasm";
+      if (isa == "relaxed" && !kernel.dot && !kernel.is_large_tile()) isa = "wasm";
       const std::string symbol = "kernel_" + fingerprint({compiler, isa, text});
       versions.push_back(symbol);
       if (!objects.insert(symbol + ".o").second || fs::exists(cache / (symbol + ".o"))) continue;

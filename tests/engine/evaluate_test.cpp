@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "engine/ir/format.h"
 #include "engine/ops/fold.h"
 #include "engine/ops/indexing.h"
@@ -19,6 +22,20 @@ std::string applied(const Ints& shape, const std::function<Value(Value)>& build)
   graph.output("y", build(graph.input("x", x.type())));
   const Tensor y = evaluate(graph, {{"x", x}}).at("y");
   return formatted("{} {}", bracketed(y.shape()), joined(y.values<int32_t>()));
+}
+
+TEST(Evaluator, CodesRoundToEvenAndSaturate) {
+  const Tensor steps(Element::float32, {2400});
+  for (int64_t i = 0; i < steps.size(); ++i) steps.values<float>()[i] = static_cast<float>(i - 1200) / 4;
+  std::ranges::copy(std::array{NAN, INFINITY, -INFINITY, 3e9F, -3e9F, -0.0F}, steps.values<float>().begin());
+  for (const int zero : {0, 1, 128, 255}) {
+    Graph graph;
+    const Value x = graph.input("x", steps.type());
+    graph.output("y", nearest_code(x, constant(graph, Tensor(Scalar::integer(Element::uint8, zero)))));
+    graph.output("plain", cast(round(x) + zero, Element::uint8));
+    const NamedTensors results = evaluate(graph, {{"x", steps}});
+    EXPECT_EQ(results.at("y").characters(), results.at("plain").characters()) << "around " << zero;
+  }
 }
 
 TEST(Evaluator, Views) {
