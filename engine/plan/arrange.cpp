@@ -13,9 +13,11 @@ using Kind = Term::Kind;
 constexpr double shortest_row = 4;
 // Packing at run time pays once each element is used this often.
 constexpr double least_reuse = 4;
-// A sum that strides over more elements than this misses the second cache. A copy is then cheap beside so many rows.
-constexpr double widest_cached_span = 128 << 10;
+// A sum that strides over more elements than this misses the first cache. A copy is then cheap beside so many rows.
+constexpr double widest_cached_span = 32 << 10;
 constexpr int64_t many_rows = 128;
+// A symbolic length is judged at this.
+constexpr double long_sum = 256;
 // In vector instructions: adding up the lanes of a row's accumulator.
 constexpr double cost_of_row_total = 8;
 // A tile's loads are shared between its rows or its columns.
@@ -88,15 +90,18 @@ double reuse_of(const Kernel& kernel, const Term& load) {
   return reuse;
 }
 
-/// Whether many rows each walk the load across more memory than the cache holds.
+/// Whether many rows each walk the load across more memory than the cache holds. A sum of symbolic length may do so,
+/// and is worth a copy if the rows grow with it, as in self-attention.
 bool is_far_flung(const Kernel& kernel, const Term& product, const Term& load) {
-  const auto is_wide = [&](const Loop& loop) {
-    return typical_stride(load.dim, loop) * estimate(loop.extent) > widest_cached_span;
-  };
-  const auto repeats = [&](const Loop& loop) {
-    return !depends_on(load.dim, loop.name) && proves_at_most(many_rows, loop.extent);
-  };
-  return std::ranges::any_of(product.loops, is_wide) && std::ranges::any_of(kernel.loops, repeats);
+  return std::ranges::any_of(product.loops, [&](const Loop& summed) {
+    const bool is_fixed = summed.extent.is_constant();
+    const double length = is_fixed ? estimate(summed.extent) : long_sum;
+    const auto repeats = [&](const Loop& loop) {
+      return !depends_on(load.dim, loop.name) &&
+             (proves_at_most(many_rows, loop.extent) || (!is_fixed && loop.extent == summed.extent));
+    };
+    return typical_stride(load.dim, summed) * length > widest_cached_span && std::ranges::any_of(kernel.loops, repeats);
+  });
 }
 
 /// Vector instructions for a load or a store of `lanes` elements along the loop.

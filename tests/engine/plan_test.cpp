@@ -68,7 +68,7 @@ TEST(Plan, ConcatCopiesNothingThatIsComputed) {
 }
 
 TEST(Plan, PacksADenseFactorThatManyRowsWalkAcrossTheCache) {
-  const auto packs = [](const Dim& rows, int64_t depth) {
+  const auto packs = [](const Dim& rows, const Dim& depth) {
     Graph graph;
     const Value values = narrow(graph.input("values", {Element::float32, {depth, 384}}), 1, 0, 64);
     graph.output("y", matmul(graph.input("x", {Element::float32, {rows, depth}}), values));
@@ -76,7 +76,9 @@ TEST(Plan, PacksADenseFactorThatManyRowsWalkAcrossTheCache) {
     return make_plan(graph, x86_machine).kernels.back().panel != 0;
   };
   EXPECT_TRUE(packs(1500, 1500));
-  EXPECT_FALSE(packs(1500, 128));
+  EXPECT_TRUE(packs(Dim::symbol("n"), Dim::symbol("n")));
+  EXPECT_FALSE(packs(Dim::symbol("n"), Dim::symbol("cached")));
+  EXPECT_FALSE(packs(1500, 64));
   EXPECT_FALSE(packs(8, 1500));
   EXPECT_FALSE(packs(Dim::symbol("n"), 1500));
 }
