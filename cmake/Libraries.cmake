@@ -6,6 +6,8 @@ set(protozero protozero@1.5.1)
 
 # Runs the commands unless `folder` already holds what `contents` names.
 function(sylvite_fetch folder contents)
+  # The native build and Emscripten's may run at once.
+  file(LOCK "${folder}.lock" GUARD FUNCTION)
   set(stamp "${folder}.fetched")
   if(EXISTS "${stamp}")
     file(READ "${stamp}" present)

@@ -15,12 +15,17 @@ def main() -> None:
     parser.add_argument("--lint", action="store_true", help="also do what scripts/lint.py does")
     arguments = parser.parse_args()
     long = arguments.long
-    install_python_groups("test", "serve", *(["export"] if long else []), *(["lint"] if arguments.lint else []))
-    install_test_tools()
-    install_sylvite(with_tests=True)
-    step("Testing the engine")
-    run(NATIVE / "engine_tests", "--gtest_brief=1")
-    test_engine_in_node()
+    install_python_groups()
+    # An installer uses one core at most, so a build goes beside it.
+    with ThreadPoolExecutor(1) as beside:
+        tools = beside.submit(install_test_tools)
+        in_node = beside.submit(test_engine_in_node)
+        install_python_groups("test", "serve", *(["export"] if long else []), *(["lint"] if arguments.lint else []))
+        tools.result()
+        install_sylvite(with_tests=True)
+        step("Testing the engine")
+        run(NATIVE / "engine_tests", "--gtest_brief=1")
+        in_node.result()
 
     step("Testing compiled models against the evaluator, beside the APIs, the server, the browsers and real models")
     counts = {"SYLVITE_GRAPHS": "500", "SYLVITE_EXACT_GRAPHS": "5000"} if long else {}
