@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import onnx
@@ -217,6 +218,35 @@ def test_chromium_fuses_multiply_adds_unless_the_model_is_exact(save, tmp_path, 
     fused, exact = outputs_in_chromium(tmp_path, *({"module": name, "inputs": {"x": x}} for name in ("fused", "exact")))
     np.testing.assert_array_equal(fused["y"], np.full((5, 37), -step * step))
     np.testing.assert_array_equal(exact["y"], np.zeros((5, 37)))
+
+
+@pytest.mark.parametrize(("element", "dtype"), [("float", np.float32), ("double", np.float64), ("int32", np.int32)])
+def test_chromium_takes_each_step_of_an_unrolled_sum_once(save, tmp_path, element, dtype):
+    text = """m (T[n, k] x, T[k, 24] v, T[n, 7] short, T[n, 29] odd, uint8[n, 44] codes)
+        => (T[n, 24] y, T[n, 48] z, T[n, 48] u, int32[n, 48] sums) {
+        y = MatMul(x, v) z = MatMul(short, a) u = MatMul(odd, b) sums = MatMulInteger(codes, c)
+    }"""
+    draw = partial(np.random.default_rng(2).integers, 1, 9)
+    a, b, c = draw((7, 48)).astype(dtype), draw((29, 48)).astype(dtype), draw((44, 48)).astype(np.int8)
+    model = with_weights(text.replace("T[", f"{element}["), a=a, b=b, c=c)
+    sylvite.compile(save(model), target="web").save(tmp_path / "m")
+    jobs, expected = [], []
+    for k in range(10):
+        x, v, short, odd = (draw(shape).astype(dtype) for shape in [(13, k), (k, 24), (13, 7), (13, 29)])
+        codes = draw((13, 44)).astype(np.uint8)
+        jobs.append({"module": "m", "inputs": {"x": x, "v": v, "short": short, "odd": odd, "codes": codes}})
+        expected.append({"y": x @ v, "z": short @ a, "u": odd @ b, "sums": codes.astype(np.int32) @ c})
+    results = [result["sylvite"] for result in run_in_browser(tmp_path, jobs)]
+    assert "/work/m/model.relaxed.wasm" in results[0]["files"]
+    np.testing.assert_equal([result["outputs"] for result in results], expected)
+
+
+def test_loading_makes_v8_optimise_each_large_kernel(layers, command, tmp_path):
+    kernels = set(re.findall(r"kernel \d+: tile", command("show", layers, "--plan", "--target", "web")))
+    command("compile", layers, "-o", "m")
+    script = 'await (await import("./m/index.js")).load(); setTimeout(() => {}, 500);'
+    node = ["node", "--single-threaded", "--trace-wasm-compilation-times", "--input-type=module", "--eval", script]
+    assert subprocess.check_output(node, cwd=tmp_path, text=True).count("TurboFan") > len(kernels) > 0
 
 
 def test_a_folder_whose_manifest_lists_no_extra_files_opens_and_is_replaced(affine, tmp_path):

@@ -14,8 +14,8 @@ def report_of(folder, browser, page=""):
 
 
 def run_in_browser(folder, jobs, browser="chromium"):
-    """Each job names a compiled "module" under `folder` and has "inputs"; with "onnx" and "seconds" it is a race. One that
-    "isTimed" waits for the machine to be quiet.
+    """Each job names a compiled "module" under `folder` and has "inputs"; with "onnx" and "seconds" it is a race.
+    One that "isTimed" waits for the machine to be quiet.
 
     Gives for each job the "outputs", the "times" of each turn, the time to the "first" result, the "files" that were
     fetched and the longest "download", for "sylvite", for the "peer" and, in a race with "threads", for Sylvite

@@ -1,5 +1,11 @@
 // Runs in the browser: for each job, a compiled model and, in a race, onnxruntime-web by turns with it.
-const ARRAYS = { uint8: Uint8Array, float32: Float32Array, float64: Float64Array, int64: BigInt64Array };
+const ARRAYS = {
+  uint8: Uint8Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
 // Short turns make both sides share a machine's slow spells. Calls that are longer than a turn get fewer.
 const MOST_TURNS = 25;
 const LEAST_TURNS = 7;
