@@ -40,8 +40,8 @@ class HostWriter {
                "  .inputs = inputs, .parameter_count = {}, .parameters = parameters, .symbol_names = symbol_names,\n"
                "  .stage_count = {}, .stack_count = {}, .output_stages = output_stages,\n"
                "  .weights_header = {},\n"
-               "  .weights_bytes = {}, .state_bytes = {}, .prepare = prepare, .warm = warm,\n  .measure = measure, .describe = "
-               "describe, .run = run,\n}};\n",
+               "  .weights_bytes = {}, .state_bytes = {}, .prepare = prepare, .warm = warm,\n"
+               "  .measure = measure, .describe = describe, .run = run,\n}};\n",
                plan_.inputs.size(), plan_.outputs.size(), sizes_.symbols.size(), sizes_.count(), output_dims_,
                plan_.parameters.size(), plan_.stages.size() + 1, plan_.stack_count, c_string(weights_header),
                weight_offsets_.back(), state_offsets_.back());
