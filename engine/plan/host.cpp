@@ -140,10 +140,13 @@ class HostWriter {
   }
 
   [[nodiscard]] std::string warm_function() const {
+    // With a size of 0, a kernel would return before its loop.
+    constexpr int64_t idle_size = 1024;
     std::string text = "static void warm(int32_t trips) {\n#ifdef __wasm__\n";
     for (size_t i = 0; i < plan_.kernels.size(); ++i) {
       const Kernel& kernel = plan_.kernels[i];
-      const Ints unused(kernel.buffer_count + kernel.size_count, 0);
+      Ints unused(kernel.buffer_count, 0);
+      unused.resize(kernel.buffer_count + kernel.size_count, idle_size);
       if (kernel.splits) text += formatted("  kernel{}({}, -trips, 1);\n", i, joined(unused));
     }
     return text + "#endif\n}\n\n";

@@ -242,11 +242,11 @@ def test_chromium_takes_each_step_of_an_unrolled_sum_once(save, tmp_path, elemen
 
 
 def test_loading_makes_v8_optimise_each_large_kernel(layers, command, tmp_path):
-    kernels = set(re.findall(r"kernel \d+: tile", command("show", layers, "--plan", "--target", "web")))
+    kernels = set(re.findall(r"kernel \d+:", command("show", layers, "--plan", "--target", "web")))
     command("compile", layers, "-o", "m")
-    script = 'await (await import("./m/index.js")).load(); setTimeout(() => {}, 500);'
+    script = 'await (await import("./m/index.js")).load(); setTimeout(() => {}, 1);'
     node = ["node", "--single-threaded", "--trace-wasm-compilation-times", "--input-type=module", "--eval", script]
-    assert subprocess.check_output(node, cwd=tmp_path, text=True).count("TurboFan") > len(kernels) > 0
+    assert subprocess.check_output(node, cwd=tmp_path, text=True).count("TurboFan") == len(kernels) > 0
 
 
 def test_a_folder_whose_manifest_lists_no_extra_files_opens_and_is_replaced(affine, tmp_path):
