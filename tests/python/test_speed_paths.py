@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 import pytest
 import sylvite
-from support.browser import run_in_browser
+from support.browser import report_of, run_in_browser
 from support.workloads import normal, onnxruntime_session
 
 LAYERS = """m (float[n, 32, h, w] x) => (float[n, 40, h, w] y) {
@@ -239,6 +239,21 @@ def test_chromium_takes_each_step_of_an_unrolled_sum_once(save, tmp_path, elemen
     results = [result["sylvite"] for result in run_in_browser(tmp_path, jobs)]
     assert "/work/m/model.relaxed.wasm" in results[0]["files"]
     np.testing.assert_equal([result["outputs"] for result in results], expected)
+
+
+def test_an_old_v8_gets_the_plain_module(layers, tmp_path):
+    sylvite.compile(layers, target="web").save(tmp_path / "m")
+    (tmp_path / "page.html").write_text("""<script type="module">
+        import { fetchFiles } from "./m/index.js";
+        const lengths = [];
+        for (const v8 of ["12.4.254.21-node.33", "13.6.233.17-node.37"]) {
+          globalThis.process = { versions: { v8 } };
+          lengths.push((await fetchFiles()).wasm.length);
+        }
+        fetch("/", { method: "POST", body: JSON.stringify(lengths) });
+    </script>""")
+    plain, relaxed = ((tmp_path / "m" / name).stat().st_size for name in ("model.wasm", "model.relaxed.wasm"))
+    assert report_of(tmp_path, "chromium", "work/page.html") == [plain, relaxed] != [plain, plain]
 
 
 def test_loading_makes_v8_optimise_each_large_kernel(layers, command, tmp_path):

@@ -22,7 +22,11 @@ const PROBE = [
   253, 15, 65, 127, 253, 15, 65, 0, 253, 15, 253, 147, 2, 253, 27, 0, 11,
 ];
 
+// Node 22's V8 does a whole trip's loads first, and so spills the tiles of a relaxed module.
+const OLDEST_RELAXED_V8 = 13;
+
 function takesRelaxed() {
+  if (parseInt(globalThis.process?.versions?.v8) < OLDEST_RELAXED_V8) return false;
   const bytes = Uint8Array.from(PROBE);
   if (!WebAssembly.validate(bytes)) return false;
   const { p } = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
