@@ -23,7 +23,8 @@ def beside_default(name, variant, folder):
     source, inputs = WORKLOADS[name]
     sylvite.compile(source.path(), target="web", shapes=source.shapes).save(folder / "default")
     variant.save(folder / "variant")
-    jobs = [{"module": module, "inputs": inputs, "seconds": 0.7} for module in ("default", "variant") * ROUNDS]
+    job = {"inputs": inputs, "seconds": 0.7, "isTimed": True}
+    jobs = [job | {"module": module} for module in ("default", "variant") * ROUNDS]
     turns = [result["sylvite"]["times"] for result in run_in_browser(folder, jobs)]
     return [statistics.median(np.concatenate(turns[side::2])) for side in (0, 1)]
 
