@@ -78,6 +78,7 @@ TEST(Plan, PacksADenseFactorThatManyRowsWalkAcrossTheCache) {
   EXPECT_TRUE(packs(1500, 1500));
   EXPECT_TRUE(packs(Dim::symbol("n"), Dim::symbol("n")));
   EXPECT_FALSE(packs(Dim::symbol("n"), Dim::symbol("cached")));
+  EXPECT_TRUE(packs(1500, 128));
   EXPECT_FALSE(packs(1500, 64));
   EXPECT_FALSE(packs(8, 1500));
   EXPECT_FALSE(packs(Dim::symbol("n"), 1500));
