@@ -112,22 +112,22 @@ Scheduled schedule_blocks(Algorithm& algorithm, Width width) {
   if (floor_divide(rows.extent, tile.rows) * tile.rows != rows.extent) scope[rows.name] = Halide::min(row, last_row);
   scope[depth.name] = part * size.steps + steps;
   algorithm.results[reduction.operands[1]] = blended(chained<Halide::Expr>(Exprs{column, scope[depth.name]}, places));
-  Func sums(totals_name);
+  Func totals(totals_name);
   const Vars axes = chained<Var>(Vars{column, row, part}, places);
-  sums(axes) = Algorithm::identity(reduction);
-  sums(axes) = algorithm.step(reduction, sums(axes), scope);
+  totals(axes) = Algorithm::identity(reduction);
+  totals(axes) = algorithm.step(reduction, totals(axes), scope);
 
   Halide::RDom walk(0, tile.rows, 0, size.tiles, 0, algorithm.index(depth.extent) / size.steps);
   const auto [row_in_tile, each_tile, each_part] = std::tuple(walk.x, walk.y, walk.z);
   const Halide::Expr first_row = block * rows_in_block + each_tile * tile.rows;
   walk.where(first_row <= last_row);
-  Func totals("gathered");
+  Func gathered("gathered");
   const auto total = [&](const Halide::Expr& row_in_block, const Halide::Expr& which) {
-    return totals(chained<Halide::Expr>(Exprs{column, row_in_block}, places, Exprs{which}));
+    return gathered(chained<Halide::Expr>(Exprs{column, row_in_block}, places, Exprs{which}));
   };
   total(row, block) = Algorithm::identity(reduction);
   const Halide::Expr own_row = each_tile * tile.rows + row_in_tile;
-  const Halide::Expr sum = sums(chained<Halide::Expr>(Exprs{column, first_row + row_in_tile, each_part}, places));
+  const Halide::Expr sum = totals(chained<Halide::Expr>(Exprs{column, first_row + row_in_tile, each_part}, places));
   total(own_row, block) = algorithm.join(reduction.function, total(own_row, block), sum);
   algorithm.results[position] = total(row % rows_in_block, row / rows_in_block);
   Scheduled result{.output = algorithm.output(), .stream = panels_of(kernel, reduction, tile, size)};
@@ -140,26 +140,26 @@ Scheduled schedule_blocks(Algorithm& algorithm, Width width) {
       .split(row, block, row, rows_in_block, TailStrategy::GuardWithIf)
       .reorder(chained<Halide::VarOrRVar>(Order{lane, vector, row}, places, Order{column, block}));
   // Halide would take a large buffer of any other memory type from the heap.
-  totals.compute_at(result.output, column).store_in(Halide::MemoryType::Register);
-  totals.bound_extent(column, tile.columns()).bound(row, 0, rows_in_block).bound_extent(block, 1);
-  blended.compute_at(totals, each_part).store_in(Halide::MemoryType::Register).bound_extent(column, tile.columns());
-  sums.compute_at(totals, each_tile).store_in(Halide::MemoryType::Register);
-  sums.bound_extent(column, tile.columns()).bound_extent(row, tile.rows);
+  gathered.compute_at(result.output, column).store_in(Halide::MemoryType::Register);
+  gathered.bound_extent(column, tile.columns()).bound(row, 0, rows_in_block).bound_extent(block, 1);
+  blended.compute_at(gathered, each_part).store_in(Halide::MemoryType::Register).bound_extent(column, tile.columns());
+  totals.compute_at(gathered, each_tile).store_in(Halide::MemoryType::Register);
+  totals.bound_extent(column, tile.columns()).bound_extent(row, tile.rows);
   const auto in_vectors = [&](Halide::Stage stage, int lanes) {
     stage.split(column, column, lane, lanes, TailStrategy::RoundUp);
     if (lanes > 1) stage.vectorize(lane);
   };
   for (const Halide::Stage& stage :
-       {Halide::Stage(totals), totals.update(), Halide::Stage(sums), Halide::Stage(blended)}) {
+       {Halide::Stage(gathered), gathered.update(), Halide::Stage(totals), Halide::Stage(blended)}) {
     in_vectors(stage, tile.lanes);
   }
-  in_vectors(sums.update(), lanes_for_update(algorithm, tile));
+  in_vectors(totals.update(), lanes_for_update(algorithm, tile));
   if (tile.lanes > 1) result.output.vectorize(lane);
-  totals.update()
+  gathered.update()
       .reorder(chained<Halide::VarOrRVar>(Order{lane, column, row_in_tile, each_tile}, places, Order{each_part}))
       .unroll(column)
       .unroll(row_in_tile);
-  sums.unroll(column).unroll(row).update().reorder(lane, column, row, steps).unroll(column).unroll(row);
+  totals.unroll(column).unroll(row).update().reorder(lane, column, row, steps).unroll(column).unroll(row);
   blended.reorder(chained<Halide::VarOrRVar>(Order{lane}, places, Order{column, step}));
   for (const Var& place : places) blended.unroll(place);
   return result;

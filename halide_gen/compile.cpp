@@ -78,7 +78,8 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, Width wid
   if (algorithm.isa.is_jitted && compares_floats(algorithm.kernel)) body = hide_selections(body, zero);
   if (algorithm.isa.is_jitted) body = load_constants(body, zero);
   if (algorithm.isa.name == "fused") body = use_relaxed_multiply_add(body);
-  if (algorithm.isa.is_relaxed() && algorithm.kernel.is_large_tile() && width == Width::full) body = unroll_steps(body);
+  if (is_relaxed(algorithm.isa.name) && algorithm.kernel.is_large_tile() && width == Width::full)
+    body = unroll_steps(body);
   if (is_hexagon) body = mend_for_hexagon(body);
   return algorithm.kernel.splits ? split_into_parts(body, buffer_name(0)) : body;
 }
@@ -97,17 +98,24 @@ ir::Stmt lower_from(Width width, const Kernel& kernel, const Isa& isa, const Hal
 
 /// Says that adding a constant to an address does not wrap, so that a WebAssembly load can do it. That holds if the
 /// same block reads the address itself, or the constant is small: no kernel reaches the far end of the stack.
-std::string allow_offsets(std::string llvm_text) {
+std::string allow_offsets(const std::string& llvm_text) {
   constexpr int unreached_bytes = 20'000;
-  const std::regex step("getelementptr ()i8, (ptr [^,]*), i32 ([0-9]{1,9})\n");
-  const std::string original = llvm_text;
-  for (std::sregex_iterator each(original.begin(), original.end(), step); each != std::sregex_iterator(); ++each) {
+  const std::regex step("getelementptr (i8, (ptr [^,]*), i32 ([0-9]{1,9})\n)");
+  const auto block_around = [&](size_t place) {
+    const size_t start = llvm_text.rfind("\n\n", place);
+    return std::string_view(llvm_text).substr(start, llvm_text.find("\n\n", place) - start);
+  };
+  std::string allowed;
+  size_t copied = 0;
+  for (std::sregex_iterator each(llvm_text.begin(), llvm_text.end(), step); each != std::sregex_iterator(); ++each) {
     const size_t place = each->position(1);
-    const size_t read = original.find(each->str(2) + ", align", original.rfind("\n\n", place));
-    if (std::stoi(each->str(3)) < unreached_bytes || read < original.find("\n\n", place))
-      llvm_text.insert(place + llvm_text.size() - original.size(), "nuw ");
+    if (std::stoi(each->str(3)) < unreached_bytes ||
+        block_around(place).find(each->str(2) + ", align") != std::string_view::npos) {
+      allowed += llvm_text.substr(copied, place - copied) + "nuw ";
+      copied = place;
+    }
   }
-  return llvm_text;
+  return allowed + llvm_text.substr(copied);
 }
 
 }  // namespace

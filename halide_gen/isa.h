@@ -6,6 +6,9 @@
 
 namespace sylvite::halide_gen {
 
+/// Whether the instruction set of this name has WebAssembly's relaxed SIMD.
+constexpr bool is_relaxed(std::string_view isa) { return isa == "relaxed" || isa == "fused"; }
+
 struct Isa {
   std::string_view name;
   std::string_view halide_target;
@@ -26,7 +29,6 @@ struct Isa {
     return halide_target.find(feature) != std::string_view::npos;
   }
   [[nodiscard]] constexpr bool has_vnni() const { return has("zen4") || has("sapphirerapids"); }
-  [[nodiscard]] constexpr bool is_relaxed() const { return name == "relaxed" || name == "fused"; }
   /// Older V8 issues all of a step's loads before its arithmetic, so each needs a register of its own. Multiply-adds
   /// gain too much from a larger tile to allow for that.
   [[nodiscard]] constexpr bool loads_first() const { return is_jitted && !has_fma; }

@@ -22,6 +22,9 @@ struct FloatFormat {
   double exp_low, exp_high;  ///< Beyond these, exp is 0 or infinity.
   double ln2_head;           ///< ln 2 cut short, so that its product with any exponent is exact...
   double ln2_tail;           ///< ...and the rest of it.
+
+  /// Adding this rounds to an integer, and leaves that in the low bits.
+  [[nodiscard]] constexpr double shifter() const { return 1.5 * static_cast<double>(int64_t{1} << mantissa); }
 };
 
 constexpr FloatFormat float_format(Element element) {
@@ -109,8 +112,7 @@ Number power_of_two(const Number& exponent, Element element) {
 template <typename Number>
 std::pair<Number, Number> split_exp(const Number& x) {
   const FloatFormat format = float_format(x.element());
-  // Adding this constant rounds to an integer and leaves it in the low bits.
-  const Number shifter = literal(x, std::ldexp(1.5, format.mantissa));
+  const Number shifter = literal(x, format.shifter());
   const Number shifted = multiply_add(x, literal(x, std::numbers::log2e), shifter);
   const Number n = shifted - shifter;
   const Number r = multiply_add(n, literal(x, -format.ln2_tail), multiply_add(n, literal(x, -format.ln2_head), x));
@@ -138,7 +140,7 @@ Number decay(const Number& x) {
   const FloatFormat format = float_format(x.element());
   const Number exponent = at_least(magnitude(x) * literal(x, -std::numbers::log2e), -format.bias);
   // Adding this leaves a float's biased exponent in the low bits.
-  const Number shifter = literal(x, std::ldexp(1.5, format.mantissa) + format.bias);
+  const Number shifter = literal(x, format.shifter() + format.bias);
   const Number shifted = exponent + shifter;
   // A minimax fit of 2^f from -1/2 to 1/2, to 9.2e-8.
   const Number rest = shallow_polynomial(exponent - (shifted - shifter),

@@ -1,5 +1,6 @@
 #include "engine/ops/linear.h"
 
+#include "engine/ir/elementary.h"
 #include "engine/ir/format.h"
 #include "engine/ops/control.h"
 #include "engine/ops/math.h"
@@ -120,8 +121,8 @@ Value nearest_code(Value steps, Value zero) {
   const Value middle = cast(zero, steps.element());
   // The cast saturates, and takes NaN to 0.
   if (steps.element() != Element::float32 || code != Element::uint8) return cast(round(steps) + middle, code);
-  // The same in half the instructions. Adding this constant rounds to an integer, and leaves that in the low bits.
-  constexpr double shifter = 0x1.8p23;
+  // The same in half the instructions.
+  constexpr double shifter = elementary::float_format(Element::float32).shifter();
   const Value lowest = -middle;
   const Value highest = UINT8_MAX - middle;
   const Value above = select(less(lowest, steps), steps, lowest);

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "engine/ir/format.h"
+#include "halide_gen/isa.h"
 
 namespace sylvite {
 
@@ -57,7 +58,7 @@ std::vector<std::vector<std::string>> compile_kernels(const std::vector<Kernel>&
       versions.push_back(symbol);
       if (!objects.insert(symbol + ".o").second || fs::exists(cache / (symbol + ".o"))) continue;
       // Halide cannot assemble relaxed instructions, so it leaves LLVM IR for zig.
-      const bool is_relaxed = isa == "relaxed" || isa == "fused";
+      const bool is_relaxed = halide_gen::is_relaxed(isa);
       if (is_relaxed) unassembled.push_back(symbol + ".ll");
       jobs += formatted("{0}\n{1}\n{1}.{3}\n{2}\n", isa, symbol, text, is_relaxed ? "ll" : "o");
       ++total;
