@@ -5,6 +5,7 @@ project(Sylvite VERSION ${version} LANGUAGES CXX)
 
 option(SYLVITE_TESTS "Build the C++ tests and benchmarks" OFF)
 option(SYLVITE_FUZZ "Build only the fuzzers, with Clang" OFF)
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which halves a whole build" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -17,7 +18,8 @@ endif()
 # The compiler's own speed gains nothing from -O3, and everyone who installs it waits for this build.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # The evaluator defines each rounding, so the C++ compiler must not fuse any.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-subobject-linkage>")
 
 if(EMSCRIPTEN)
   add_compile_options(-fwasm-exceptions)
@@ -34,10 +36,7 @@ file(GLOB engine_sources CONFIGURE_DEPENDS engine/*/*.cpp web/*.cpp)
 add_library(sylvite_engine STATIC ${engine_sources})
 target_include_directories(sylvite_engine PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(sylvite_engine PUBLIC sylvite_headers)
-# Reading these would take a third of the build. The linter does without, and so finds a missing include.
-set(common_headers <algorithm> <ranges> engine/ir/format.h engine/ir/graph.h)
-target_precompile_headers(sylvite_engine PRIVATE ${common_headers})
-set_source_files_properties(engine/ir/format.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(engine/ir/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(SYLVITE_FUZZ)
   target_compile_options(sylvite_engine PUBLIC -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=address,fuzzer-no-link)
@@ -56,3 +55,14 @@ endif()
 if(SYLVITE_TESTS)
   include(cmake/Tests.cmake)
 endif()
+
+get_directory_property(targets BUILDSYSTEM_TARGETS)
+foreach(target IN LISTS targets)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    if(source MATCHES "([^/]+)/[^/]+\\.cpp$")
+      set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+    endif()
+  endforeach()
+endforeach()

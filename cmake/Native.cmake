@@ -16,11 +16,10 @@ add_library(sylvite SHARED ${driver_sources})
 target_include_directories(sylvite PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR};${PROJECT_SOURCE_DIR}/native/include>" $<INSTALL_INTERFACE:sylvite/include>)
 target_compile_features(sylvite PUBLIC cxx_std_20)
-target_precompile_headers(sylvite PRIVATE ${common_headers} <filesystem>)
 target_link_libraries(sylvite PRIVATE
   "$<BUILD_INTERFACE:$<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite_engine>>" "${conda}/lib/libreproc++.so"
   "${conda}/lib/libminiz.so" ${CMAKE_DL_LIBS})
-set_source_files_properties(native/command/entry.cpp PROPERTIES COMPILE_DEFINITIONS SYLVITE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(sylvite PRIVATE SYLVITE_VERSION="${PROJECT_VERSION}")
 set_target_properties(sylvite PROPERTIES INSTALL_RPATH "$ORIGIN")
 
 add_executable(sylvite_command native/command/main.cpp)
@@ -33,8 +32,8 @@ add_executable(sylvite-kernels ${generator_sources})
 target_include_directories(sylvite-kernels SYSTEM PRIVATE "${halide}/include")
 target_link_directories(sylvite-kernels PRIVATE "${halide}/lib64")
 target_link_libraries(sylvite-kernels PRIVATE sylvite_engine Halide)
-# Its time goes to Halide, whose header is slow to compile: one translation unit, hardly optimised.
-set_target_properties(sylvite-kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# Its time goes to Halide, whose header is slow to compile: always one unit, hardly optimised.
+set_target_properties(sylvite-kernels PROPERTIES UNITY_BUILD ON)
 target_compile_options(sylvite-kernels PRIVATE -O1)
 
 file(GLOB binding_sources CONFIGURE_DEPENDS native/python/*.cpp)
@@ -50,6 +49,7 @@ foreach(library libreproc++.so.14 libreproc.so.14 libminiz.so.3)
   install(FILES "${file}" DESTINATION sylvite/lib RENAME ${library})
 endforeach()
 install(DIRECTORY native/python/sylvite DESTINATION . PATTERN __pycache__ EXCLUDE)
+install(FILES native/python/_sylvite_command.py DESTINATION .)
 install(DIRECTORY engine/runtime/ DESTINATION sylvite/share FILES_MATCHING PATTERN *.[ch])
 install(FILES native/include/sylvite.h DESTINATION sylvite/include)
 install(DIRECTORY engine DESTINATION sylvite/include FILES_MATCHING PATTERN *.h PATTERN runtime EXCLUDE)

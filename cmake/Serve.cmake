@@ -13,13 +13,13 @@ endforeach()
 file(GLOB serve_sources CONFIGURE_DEPENDS native/serve/*.cpp)
 target_sources(sylvite PRIVATE ${serve_sources})
 target_link_libraries(sylvite PRIVATE "$<BUILD_INTERFACE:sylvite_serve_libraries>")
-set_source_files_properties(native/serve/routes.cpp PROPERTIES COMPILE_DEFINITIONS SYLVITE_VERSION="${PROJECT_VERSION}")
 
 # The command again, with ThreadSanitizer on all that its threads run. scripts/serve.py builds it.
 file(GLOB threaded_sources CONFIGURE_DEPENDS engine/ir/*.cpp)
 add_executable(sylvite_tsan EXCLUDE_FROM_ALL native/command/main.cpp ${driver_sources} ${serve_sources} ${threaded_sources})
 set_target_properties(sylvite_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(sylvite_tsan SYSTEM PRIVATE "$<TARGET_PROPERTY:sylvite,INCLUDE_DIRECTORIES>")
+target_compile_definitions(sylvite_tsan PRIVATE "$<TARGET_PROPERTY:sylvite,COMPILE_DEFINITIONS>")
 target_compile_options(sylvite_tsan PRIVATE -O1 -g1 -fsanitize=thread -Wno-tsan -D_GLIBCXX_ASSERTIONS)
 target_link_libraries(sylvite_tsan PRIVATE
   -fsanitize=thread "$<FILTER:$<TARGET_PROPERTY:sylvite,LINK_LIBRARIES>,INCLUDE,\\.so$>" sylvite_serve_libraries sylvite_engine)

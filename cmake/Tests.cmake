@@ -15,7 +15,6 @@ target_link_libraries(test_support PUBLIC gtest)
 file(GLOB engine_tests CONFIGURE_DEPENDS tests/engine/*.cpp)
 add_executable(engine_tests ${engine_tests})
 target_link_libraries(engine_tests PRIVATE test_support sylvite_engine gtest_main)
-target_precompile_headers(engine_tests PRIVATE ${common_headers} <gtest/gtest.h>)
 if(EMSCRIPTEN)
   # Rules nest a few hundred frames deep before they are called endless. A link at -O1 skips the slow wasm-opt.
   target_link_options(engine_tests PRIVATE -O1 -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=8MB -sEXIT_RUNTIME)

@@ -1,8 +1,11 @@
 """Runs the formatters in checking mode, the linters and the type checkers. scripts/test.py must have run first."""
 
+import json
 import os
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from emscripten import compiler_flags
 from environment import LIBRARIES, NATIVE, ROOT, VENV, install_python_groups, run, step
@@ -17,7 +20,15 @@ def tracked(*patterns: str) -> list[str]:
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.splitlines()
 
 
-def tidy_commands() -> list[list[str]]:
+def sources_by_unit() -> dict[str, set[str]]:
+    """The build's units that hold the project's files."""
+    files = {command["file"] for command in json.loads((NATIVE / "compile_commands.json").read_text())}
+    included = re.compile(f'#include "{re.escape(str(ROOT))}/(?!build/)(.*)"')
+    units = {file: set(included.findall(Path(file).read_text())) for file in files if "/Unity/" in file}
+    return {unit: sources for unit, sources in units.items() if sources}
+
+
+def tidy_commands(units: dict[str, set[str]]) -> list[list[str]]:
     """The C files are compiled with each model, and the consumers outside the build, so they bring their own flags."""
     outside = {
         f"{RUNTIME}/instance.c": [],
@@ -31,11 +42,11 @@ def tidy_commands() -> list[list[str]]:
         "web/engine/bindings.cpp": ["-std=c++20", "-I.", f"-isystem{LIBRARIES}/conda/include", *compiler_flags()],
     }
     commands = [[file, "--", *flags] for file, flags in outside.items()]
-    # The examples need a model's header. halide_gen is built as one unit, so its files borrow a neighbour's flags.
+    # The examples need a model's header. A file that the build has only within a unit borrows the flags of some other.
     [halide] = VENV.glob("lib/python*/site-packages/halide/include")
     flags = ["-p", str(NATIVE), f"--extra-arg=-isystem{halide}"]
-    flags += [f"--removed-arg={each}" for each in ["-include", *NATIVE.glob("CMakeFiles/*/cmake_pch.hxx")]]
-    return commands + [[file, *flags] for file in tracked("*.cpp", ":!examples") if file not in outside]
+    alone = set(tracked("*.cpp", ":!examples")).difference(outside, *units.values())
+    return commands + [[file, *flags] for file in [*sorted(units), *sorted(alone)]]
 
 
 def lint_scripts() -> None:
@@ -49,14 +60,20 @@ def lint_scripts() -> None:
     run("tsc", "--checkJs")
 
 
-def lint_c() -> None:
+def lint_c(*, by_unit: bool) -> None:
+    """Units are several times quicker. Only a file alone shows a missing include or an unused `using`."""
     step("C and C++")
     run("clang-format", "--dry-run", "--Werror", *tracked("*.cpp", "*.h", "*.c"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda arguments: run("clang-tidy", "--quiet", *arguments), tidy_commands()))
+        list(
+            pool.map(
+                lambda arguments: run("clang-tidy", "--quiet", *arguments),
+                tidy_commands(sources_by_unit() if by_unit else {}),
+            )
+        )
 
 
 if __name__ == "__main__":
     install_python_groups("lint")
     lint_scripts()
-    lint_c()
+    lint_c(by_unit=False)

@@ -33,7 +33,7 @@ def main() -> None:
     with ThreadPoolExecutor(1, initializer=os.nice, initargs=(10,)) as beside:
         others = [beside.submit(run_native, "native_tests", "--gtest_brief=1", **counts)]
         if arguments.lint:
-            others.append(beside.submit(lint_c))
+            others.append(beside.submit(lint_c, by_unit=True))
         run("pytest", "--quiet", "-rs", *(["--long"] if long else []))
         for other in others:
             other.result()

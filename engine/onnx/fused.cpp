@@ -11,7 +11,7 @@
 namespace sylvite::onnx {
 namespace {
 
-constexpr double default_epsilon = 1e-12;
+constexpr double bert_epsilon = 1e-12;
 
 Value plus(Value x, Value optional) { return optional ? x + optional : x; }
 
@@ -57,14 +57,14 @@ Value import_fused_matmul(Call& call) {
 
 Values import_skip_norm(Call& call) {
   const Value sum = plus(call[0] + call[1], call.optional(4));
-  Values results = layer_norm(sum, call[2], call.optional(3), -1, call.real("epsilon", default_epsilon));
+  Values results = layer_norm(sum, call[2], call.optional(3), -1, call.real("epsilon", bert_epsilon));
   results.push_back(sum);
   return results;
 }
 
 Values import_skip_rms_norm(Call& call) {
   const Value sum = plus(call[0] + call[1], call.optional(3));
-  return {rms_norm(sum, call[2], -1, call.real("epsilon", default_epsilon)), {}, {}, sum};
+  return {rms_norm(sum, call[2], -1, call.real("epsilon", bert_epsilon)), {}, {}, sum};
 }
 
 Values import_embedding_norm(Call& call) {
@@ -75,7 +75,7 @@ Values import_embedding_norm(Call& call) {
   if (call.optional(1)) sum = sum + take(call[4], call[1], 0);
   const Value lengths = call.optional(7) ? squeeze(reduce_sum(cast(equal(call[7], 1), Element::int32), {1}), {1})
                                          : zeros(call.graph, {Element::int32, {ids.size(0)}});
-  return {layer_norm(sum, call[5], call[6], -1, call.real("epsilon", default_epsilon))[0], lengths, sum};
+  return {layer_norm(sum, call[5], call[6], -1, call.real("epsilon", bert_epsilon))[0], lengths, sum};
 }
 
 Value import_integer_matmul(Call& call) {

@@ -39,7 +39,7 @@ Value attend_masked(Call& call, const Values& heads, Value mask, Value bias) {
   return merge_heads(attend(queries, heads[1], heads[2], {.bias = bias, .scale = read_scale(call)}).output);
 }
 
-Values import_attention(Call& call) {
+Values import_fused_attention(Call& call) {
   call.only("do_rotary", 0);
   call.only("past_present_share_buffer", 0);
   call.ignore({"rotary_embedding_dim"});
@@ -144,7 +144,7 @@ Values import_grouped_query(Call& call) {
 
 Operators fused_attention_operators() {
   return {
-      {"com.microsoft.Attention", {import_attention, "No `do_rotary`, shared buffers or masks of four axes."}},
+      {"com.microsoft.Attention", {import_fused_attention, "No `do_rotary`, shared buffers or masks of four axes."}},
       {"com.microsoft.MultiHeadAttention", {import_multi_head, "No shared buffers, beams or `qk` output."}},
       {"com.microsoft.RotaryEmbedding", {import_rotary, "No `is_packed_batching`."}},
       {"com.microsoft.GroupQueryAttention",

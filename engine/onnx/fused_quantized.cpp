@@ -59,7 +59,7 @@ Value import_softmax(Call& call) {
   return on_codes(call, "Softmax");
 }
 
-Value import_concat(Call& call) {
+Value import_quantized_concat(Call& call) {
   return quantized(call, standard(call, "Concat", dequantized(call, 2, call.data.size() / inputs_for_codes)), 0);
 }
 
@@ -68,7 +68,7 @@ Value import_where(Call& call) {
   return quantized(call, select(call[0], choices[0], choices[1]), 7);
 }
 
-Value import_gemm(Call& call) {
+Value import_quantized_gemm(Call& call) {
   // The second factor may have a scale and a zero point for each column.
   const Shape columns = call.flag("transB") ? Shape{-1, 1} : Shape{-1};
   const Value zero = call.optional(5) ? reshape_with_rest(call[5], columns) : Value{};
@@ -89,9 +89,9 @@ Operators fused_quantized_operators() {
       {"com.microsoft.QLinearAveragePool", pooling("AveragePool")},
       {"com.microsoft.QLinearGlobalAveragePool", pooling("GlobalAveragePool")},
       {"com.microsoft.QLinearSoftmax", import_softmax},
-      {"com.microsoft.QLinearConcat", import_concat},
+      {"com.microsoft.QLinearConcat", import_quantized_concat},
       {"com.microsoft.QLinearWhere", import_where},
-      {"com.microsoft.QGemm", import_gemm},
+      {"com.microsoft.QGemm", import_quantized_gemm},
   };
 }
 

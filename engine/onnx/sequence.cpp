@@ -138,7 +138,7 @@ Datum split_at_run_time(Value x, int64_t axis, Value lengths, bool keeps_axis) {
   return {Kind::packed, {pop(graph, stack, {x.element(), {product(x.shape())}}), shapes[0]}};
 }
 
-Datum import_split(Call& call) {
+Datum import_split_to_sequence(Call& call) {
   const Value x = call[0];
   const int64_t axis = x.axis(call.integer("axis", 0));
   const bool keeps_axis = call.flag("keepdims", true) || call.optional(1);
@@ -209,7 +209,7 @@ Operators sequence_operators() {
       {"SequenceErase", [](Call& call) { return replace_items(call, position_in(call, 1, 0), 1, {}); }},
       {"SequenceMap", {import_map, "The sequences' length must be known when compiling."}},
       {"ConcatFromSequence", import_concat},
-      {"SplitToSequence", import_split},
+      {"SplitToSequence", import_split_to_sequence},
   };
 }
 

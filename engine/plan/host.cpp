@@ -9,8 +9,6 @@
 namespace sylvite {
 namespace {
 
-using Kind = Step::Kind;
-
 int64_t aligned(size_t bytes) { return ceil_divide(static_cast<int64_t>(bytes), alignment).value() * alignment; }
 
 class HostWriter {
@@ -211,15 +209,15 @@ class HostWriter {
   std::string call(const Step& step) {
     std::vector<std::string> arguments;
     for (const Pointer& each : step.pointers) arguments.push_back(plan_.is_guarded ? guarded(each) : pointer(each));
-    if (step.kind == Kind::fill) arguments.push_back(formatted("{:#x}u", step.number.bits()));
+    if (step.kind == Step::Kind::fill) arguments.push_back(formatted("{:#x}u", step.number.bits()));
     for (const Dim& size : step.sizes) arguments.push_back(sizes_(size));
-    const std::string function = step.kind == Kind::kernel ? formatted("kernel{}", step.kernel)
-                                 : step.kind == Kind::copy
+    const std::string function = step.kind == Step::Kind::kernel ? formatted("kernel{}", step.kernel)
+                                 : step.kind == Step::Kind::copy
                                      ? "__builtin_memcpy"
-                                     : formatted("sylvite_{}{}", step.kind == Kind::fill ? "fill" : "sort",
+                                     : formatted("sylvite_{}{}", step.kind == Step::Kind::fill ? "fill" : "sort",
                                                  8 * byte_size(step.number.element()));
     const std::string guard = step.condition == 1 ? "" : formatted("if ({} > 0) ", sizes_(step.condition));
-    if (step.kind != Kind::kernel || !plan_.kernels[step.kernel].splits)
+    if (step.kind != Step::Kind::kernel || !plan_.kernels[step.kernel].splits)
       return formatted("{}{}({});", guard, function, joined(arguments));
     for (size_t i = 0; i < step.pointers.size(); ++i) arguments[i] = formatted("(uintptr_t)({})", arguments[i]);
     return formatted("{}sylvite_launch(call, task{}, (const int64_t[]){{{}}}, {});", guard, step.kernel,
@@ -230,28 +228,28 @@ class HostWriter {
   std::string statement(const Step& step, const std::string& indent) {
     const size_t position = plan_.profile_places.empty() ? step_count_ : plan_.profile_places[step_count_];
     ++step_count_;
-    const std::string poll = step.kind == Kind::if_else ? "" : indent + "  SYLVITE_POLL();\n";
+    const std::string poll = step.kind == Step::Kind::if_else ? "" : indent + "  SYLVITE_POLL();\n";
     const auto body = [&](size_t i) { return "{\n" + poll + block(step.blocks[i], indent + "  ") + indent + "}"; };
     switch (step.kind) {
-      case Kind::check: return formatted("if (!{}) return {};", condition(step), c_string(step.text));
-      case Kind::bind:
+      case Step::Kind::check: return formatted("if (!{}) return {};", condition(step), c_string(step.text));
+      case Step::Kind::bind:
         return formatted(
             "if ((uint64_t)({} = *(const int64_t*)({})) > INT32_MAX) return {};\n{}if ((failure = sylvite_enter(call, "
             "{}))) return failure;",
             sizes_.bound(step.kernel), pointer(step.pointers[0]), c_string(step.text), indent, step.kernel);
-      case Kind::push:
+      case Step::Kind::push:
         return formatted("if ((failure = sylvite_push(call, {}, &{}, {}))) return failure;",
                          stack_block(step.pointers[0].index), sizes_.top(step.pointers[0].index),
                          sizes_(step.sizes[0]));
-      case Kind::pop:
+      case Step::Kind::pop:
         return formatted("if (({} -= {}) < 0) return {};", sizes_.top(step.pointers[0].index), sizes_(step.sizes[0]),
                          c_string(step.text));
-      case Kind::while_loop: return formatted("while ({}) {}", condition(step), body(0));
-      case Kind::if_else: {
+      case Step::Kind::while_loop: return formatted("while ({}) {}", condition(step), body(0));
+      case Step::Kind::if_else: {
         const std::string head = formatted("if ({}) {}", condition(step), body(0));
         return head + " else " + body(1);
       }
-      case Kind::repeat: {
+      case Step::Kind::repeat: {
         const std::string trip = sizes_.counter(step.text);
         const std::string head = formatted("for (int64_t {0} = 0; {0} < {1}; ++{0}) ", trip, sizes_(step.sizes[0]));
         counters_.push_back(trip);

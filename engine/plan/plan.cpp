@@ -15,11 +15,10 @@
 namespace sylvite {
 namespace {
 
-using Kind = Step::Kind;
 using Placements = std::vector<Placement>;
 
 Step copy_step(const Pointer& to, const Pointer& from, const Type& type) {
-  return {Kind::copy, {to, from}, {bytes_of(type)}};
+  return {Step::Kind::copy, {to, from}, {bytes_of(type)}};
 }
 
 /// The part of `whole` that starts at `start` and takes every `steps`-th element.
@@ -160,7 +159,7 @@ class Planner {
       Pointer pointer = place.base;
       pointer.offset = start * byte_size(value.element());
       if (run == 0 || count == 0) return;
-      steps.push_back({.kind = Kind::fill,
+      steps.push_back({.kind = Step::Kind::fill,
                        .pointers = {pointer},
                        .sizes = {run, count, stride},
                        .number = pad.attributes.tensor.at(0),
@@ -179,7 +178,7 @@ class Planner {
   }
 
   /// A step that tests a bool: on the host if it depends on sizes alone, otherwise after a kernel has stored it.
-  Step testing(Kind kind, Value condition, Steps& steps) {
+  Step testing(Step::Kind kind, Value condition, Steps& steps) {
     if (const std::optional<Shape> known = known_dims(condition)) return {.kind = kind, .condition = known->at(0)};
     const Placement place = row_major_buffers({condition.type()})[0];
     store(condition, place, steps);
@@ -192,7 +191,7 @@ class Planner {
     place(node.results(), results);
     place(body.arguments, results);
     store(node.operands, results, steps);
-    Step step{.kind = node.op == Op::repeat ? Kind::repeat : Kind::while_loop,
+    Step step{.kind = node.op == Op::repeat ? Step::Kind::repeat : Step::Kind::while_loop,
               .sizes = node.attributes.shape,
               .text = node.attributes.text,
               .blocks = {{}}};
@@ -227,7 +226,7 @@ class Planner {
     store(keys, places[1], steps);
     const Dim& wanted = node.attributes.shape[0];
     steps.push_back(
-        {.kind = Kind::sort,
+        {.kind = Step::Kind::sort,
          .pointers = {places[0].base, places[1].base, catalog_.allocate(keys.size(-1) * scratch_bytes_for_key)},
          .sizes = {product({keys.shape().begin(), keys.shape().end() - 1}), keys.size(-1), wanted},
          .condition = minimum(wanted, 1),
@@ -240,7 +239,7 @@ class Planner {
     store(node.operands[0], place, steps);
     const size_t stage = plan_.stages.size() + 1;
     plan_.stages[node.attributes.text] = stage;
-    steps.push_back({.kind = Kind::bind,
+    steps.push_back({.kind = Step::Kind::bind,
                      .pointers = {place.base},
                      .kernel = stage,
                      .text = located(node, describe_requirement(node))});
@@ -254,12 +253,14 @@ class Planner {
     if (node.op == Op::push) {
       check_bytes(bytes);
       plan_.extents.push_back(bytes);
-      steps.push_back({Kind::push, {top}, {bytes}});
+      steps.push_back({Step::Kind::push, {top}, {bytes}});
       return store(value, {{top.space, top.index, -bytes}, dense_strides(value.shape())}, steps);
     }
     place({value}, row_major_buffers(node.types));
-    steps.push_back(
-        {.kind = Kind::pop, .pointers = {top}, .sizes = {bytes}, .text = located(node, describe_requirement(node))});
+    steps.push_back({.kind = Step::Kind::pop,
+                     .pointers = {top},
+                     .sizes = {bytes},
+                     .text = located(node, describe_requirement(node))});
     steps.push_back(copy_step(storage_.placements.at(value).base, top, value.type()));
   }
 
@@ -283,12 +284,12 @@ class Planner {
       case Op::pop: return lower_stack(node, steps);
       case Op::check: {
         if (node.operands[0].is(Op::dims)) return;  // Already done at the head of the region.
-        Step step = testing(Kind::check, node.operands[0], steps);
+        Step step = testing(Step::Kind::check, node.operands[0], steps);
         step.text = located(node, node.attributes.text);
         return steps.push_back(std::move(step));
       }
       case Op::if_else: {
-        Step step = testing(Kind::if_else, node.operands[0], steps);
+        Step step = testing(Step::Kind::if_else, node.operands[0], steps);
         Placements results;
         for (const Value result : node.results()) results.push_back(storage_.placements.at(result));
         for (const Region& branch : node.regions) lower(branch, results, step.blocks.emplace_back());
@@ -307,7 +308,7 @@ class Planner {
     std::unordered_set<std::string> checked{"1"};
     const auto check = [&](const Dim& condition, const Node& node, const auto& message) {
       if (!checked.insert(format_as(condition)).second) return;
-      steps.push_back({.kind = Kind::check, .condition = condition, .text = located(node, message())});
+      steps.push_back({.kind = Step::Kind::check, .condition = condition, .text = located(node, message())});
     };
     for (const Node* node : nodes) {
       if (node->op == Op::bind) return;

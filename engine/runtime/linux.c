@@ -42,7 +42,7 @@ void sylvite_launch(sylvite_call* call, sylvite_task task, const int64_t* argume
 
 const char* SYLVITE_PUBLIC(create)(const char* weights_path, model** result) {
   *result = NULL;
-  const int isa = sylvite_chosen_isa();
+  const int isa = sylvite_chosen_isa(SYLVITE_LAST_ISA) - SYLVITE_FIRST_ISA;
   if (isa < 0) return "this processor lacks AVX2; a model that is compiled with --exact needs only SSE4.2";
   const int file = open(weights_path, O_RDONLY | O_CLOEXEC);
   if (file < 0) return "cannot open the weights file";

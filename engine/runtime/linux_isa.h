@@ -40,7 +40,7 @@ static int sylvite_best_isa(void) {
   if ((saved & 0xE0) != 0xE0 || (b & avx512) != avx512) return 1;
   const unsigned vnni = bit_AVX512VNNI | bit_AVX512VBMI | bit_AVX512VBMI2 | bit_AVX512BITALG;
   if ((c & vnni) != vnni) return 2;
-  const unsigned amx = bit_AMXTILE | bit_AMXINT8;
+  const unsigned amx = 1U << 24 | 1U << 25;  // Tiles and their bytes, which GCC and Clang name differently.
   return (d & amx) == amx ? 4 : 3;
 }
 
@@ -51,14 +51,13 @@ static bool sylvite_enable_isa(int isa) {
 }
 #endif
 
-// The position among the model's own, or a negative number if it has none that will do.
-static int sylvite_chosen_isa(void) {
+// Its position in the list, and at most `last`.
+static int sylvite_chosen_isa(int last) {
   const char* const most = getenv("SYLVITE_MAX_ISA");
   const int best = sylvite_best_isa();
   int isa = 0;
-  while (isa < best && isa < SYLVITE_LAST_ISA && !(most && strcmp(most, sylvite_isas[isa]) == 0)) ++isa;
-  if (!sylvite_enable_isa(isa)) --isa;
-  return isa - SYLVITE_FIRST_ISA;
+  while (isa < best && isa < last && !(most && strcmp(most, sylvite_isas[isa]) == 0)) ++isa;
+  return sylvite_enable_isa(isa) ? isa : isa - 1;
 }
 
 #endif

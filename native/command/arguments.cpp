@@ -99,7 +99,8 @@ InputTypes Arguments::types() const {
 CompileOptions Arguments::options(const std::string& default_target) const {
   return {.target = target.empty() ? default_target : target,
           .progress = progress_on_stderr(),
-          .package_folders = package_folders};
+          .package_folders = package_folders,
+          .runs_only_here = true};
 }
 
 std::unique_ptr<Model> Arguments::load_folder() const {

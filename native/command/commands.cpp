@@ -93,6 +93,7 @@ void drop_bound(const Arguments& arguments, const Manifest& manifest, NamedTenso
 void compile(const Arguments& arguments) {
   CompileOptions options = arguments.options("web");
   options.is_inline = arguments.is_inline;
+  options.runs_only_here = false;
   const TargetTraits& target = chosen_target(options.target);
   const std::unique_ptr<Graph> graph = read_for(arguments, {});
   check_destination(arguments.output, target.name);

@@ -10,6 +10,7 @@
 #include "engine/passes/specialize.h"
 #include "engine/plan/host.h"
 #include "engine/plan/interleave.h"
+#include "engine/runtime/linux_isa.h"
 #include "native/compile/web_package.h"
 #include "native/load/manifest.h"
 #include "web/package.h"
@@ -74,18 +75,24 @@ Build::Build(const Graph& graph, const CompileOptions& options)
   if ((is_web || target_.is_static_library()) && weight_offsets(plan_).back() > most_weights_in_32_bits)
     fail("the weights are over the limit of 2 GiB for {}", target_.name);
   if (is_inline_) check_inline(target_.name, weight_offsets(plan_).back());
-  // Few servers lack AVX2, so SSE is worth its compile time only where every machine must agree.
-  if (target_.isas[0] == "sse" && !graph.is_exact) first_isa_ = 1;
-  // The matrix unit needs leave from Linux, which a model without products of bytes should not ask for.
-  if (target_.isas.back() == "amx" && std::ranges::none_of(plan_.kernels, &Kernel::dot)) --last_isa_;
+  choose_isas(graph, options);
   const auto all = target_.isas.begin();
-  if (const auto only = std::ranges::find(target_.isas, options.only_isa); only != target_.isas.end())
-    first_isa_ = last_isa_ = only - all;
   const std::vector<std::string> isas(all + first_isa_, all + last_isa_ + 1);
   const std::string header = write_weights(plan_, work_.path() / weights_file);
   generate("program", plan_, isas, header, options.progress);
   has_relaxed_ = is_web && options.only_isa != "wasm" && generate_relaxed(graph, options, header);
   plan_.weights.clear();
+}
+
+void Build::choose_isas(const Graph& graph, const CompileOptions& options) {
+  // Few servers lack AVX2, so SSE is worth its compile time only where every machine must agree.
+  if (target_.isas[0] == "sse" && !graph.is_exact) first_isa_ = 1;
+  // The matrix unit needs leave from Linux, which a model without products of bytes should not ask for.
+  if (target_.isas.back() == "amx" && std::ranges::none_of(plan_.kernels, &Kernel::dot)) --last_isa_;
+  if (const auto only = std::ranges::find(target_.isas, options.only_isa); only != target_.isas.end())
+    first_isa_ = last_isa_ = only - target_.isas.begin();
+  else if (options.runs_only_here && target_.is_host())
+    first_isa_ = last_isa_ = sylvite_chosen_isa(static_cast<int>(last_isa_));
 }
 
 bool Build::generate_relaxed(const Graph& graph, const CompileOptions& options, const std::string& header) {
@@ -112,7 +119,7 @@ void Build::generate(const std::string& program, const Plan& plan, const std::ve
   const auto symbols = compile_kernels(plan.kernels, isas, toolchain_, work_.path(), progress);
   write_file(work_.path() / (program + ".c"), host_program(plan, symbols, header));
   // Linking in the plan's order keeps the output's bytes the same from machine to machine.
-  std::string objects = program + (target_.is_static_library() ? ".o\n" : ".c\n");
+  std::string objects;
   std::set<std::string> listed;
   for (const std::vector<std::string>& versions : symbols) {
     for (const std::string& symbol : versions) objects += listed.insert(symbol).second ? symbol + ".o\n" : "";

@@ -16,6 +16,7 @@ struct CompileOptions {
   std::vector<Path> package_folders{};  ///< Where pip put Halide and zig, if not beside Sylvite.
   bool is_inline = false;               ///< Whether a web model's index.js holds all its other files.
   std::string only_isa{};               ///< If the target has this instruction set, the model gets no other.
+  bool runs_only_here = false;          ///< Leaves out the instruction sets that this processor would not choose.
 
   // For tests of the compiler.
   bool optimizes = true;  ///< Without it, composites are inlined and no other pass runs.
@@ -36,6 +37,8 @@ class Build {
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
  private:
+  /// Of the target's instruction sets.
+  void choose_isas(const Graph& graph, const CompileOptions& options);
   /// Compiles a plan's kernels and writes its host program, under the name `program`.
   void generate(const std::string& program, const Plan& plan, const std::vector<std::string>& isas,
                 const std::string& header, const Progress& progress) const;
@@ -47,6 +50,9 @@ class Build {
   [[nodiscard]] std::vector<std::string> c_flags() const;
   [[nodiscard]] std::vector<std::string> runtime_objects(const std::vector<std::string>& flags,
                                                          std::vector<std::string> stems) const;
+  /// A host program's object, and then its kernels'.
+  [[nodiscard]] std::vector<std::string> program_objects(const std::vector<std::string>& flags,
+                                                         const std::string& program) const;
 
   const TargetTraits& target_;
   ptrdiff_t first_isa_ = 0;  ///< Among the target's.

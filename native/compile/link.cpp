@@ -37,6 +37,12 @@ std::string c_header(const Path& share, const std::string& name, const Plan& pla
                                                    {"SYLVITE_OUTPUT_COUNT", std::to_string(plan.outputs.size())}});
 }
 
+bool has_short_floats(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.terms, [](const Term& term) {
+    return term.element == Element::float16 || term.element == Element::bfloat16;
+  });
+}
+
 }  // namespace
 
 Names Build::c_flags() const {
@@ -53,8 +59,14 @@ Names Build::c_flags() const {
 }
 
 Names Build::runtime_objects(const Names& flags, Names stems) const {
-  for (std::string& stem : stems) stem = toolchain_.runtime_object(stem, c_flags() + flags, work_.path());
+  for (std::string& stem : stems)
+    stem = toolchain_.object_of(toolchain_.share / (stem + ".c"), c_flags() + flags, work_.path());
   return stems;
+}
+
+Names Build::program_objects(const Names& flags, const std::string& program) const {
+  return {toolchain_.object_of(work_.path() / (program + ".c"), c_flags() + flags, work_.path()),
+          "@" + program + ".objects"};
 }
 
 void Build::link(const Names& arguments, const Path& output) const {
@@ -69,8 +81,8 @@ void Build::link_web(const Path& staging, const std::string& name) const {
   const auto link_module = [&](const std::string& program, const Path& module) {
     link(flags +
              Names{"-nostdlib", "-Wl,--no-entry", "-Wl,-z,stack-size=65536", "-Wl,--import-memory",
-                   "-Wl,--max-memory=4294901760", "@" + program + ".objects"} +
-             runtime,
+                   "-Wl,--max-memory=4294901760"} +
+             program_objects(flags, program) + runtime,
          module);
   };
   link_module("program", staging / web::module_file);
@@ -85,17 +97,18 @@ void Build::link_library(const Path& staging, const std::string& name) const {
   const Names bare = defined + Names{"-ffreestanding", "-fno-stack-protector"};
   // Hexagon's SDK too loads a user's code as a shared object.
   const Names flags = target_.library_flags + (target_.is_static_library() ? bare : defined) + Names{"-fPIC"};
-  const Names runtime = runtime_objects(flags, {"instance", target_.platform});
+  const Names objects = program_objects(flags, "program") + runtime_objects(flags, {"instance", target_.platform});
   if (target_.is_static_library()) {
-    toolchain_.cc(c_flags() + flags + Names{"-c", "program.c", "-o", "program.o"}, work_.path());
-    run({.arguments = Names{toolchain_.zig, "ar", "rcsD", staging / archive_file} + runtime + Names{"@program.objects"},
-         .folder = work_.path()});
+    run({.arguments = Names{toolchain_.zig, "ar", "rcsD", staging / archive_file} + objects, .folder = work_.path()});
   } else {
     write_file(work_.path() / "exports",
                formatted("{{ global: {0}_create; {0}_run; {0}_run_into; {0}_destroy; {0}_set_threads; "
                          "{0}_set_cancelled; {0}_get_state; {0}_set_state; {0}_reset_state; local: *; }};\n",
                          name));
-    link(flags + Names{"-shared", "-Wl,--version-script=exports", "-Wl,-z,defs", "@program.objects"} + runtime,
+    // zig takes longer to build compiler-rt than most models take to compile. Only 16-bit floats may call it.
+    const char* const helpers =
+        std::ranges::any_of(plan_.kernels, has_short_floats) ? "-rtlib=compiler-rt" : "-rtlib=none";
+    link(flags + Names{"-shared", "-Wl,--version-script=exports", "-Wl,-z,defs", helpers} + objects,
          staging / library_file);
   }
   if (!target_.emulated_flags.empty()) {
@@ -103,7 +116,7 @@ void Build::link_library(const Path& staging, const std::string& name) const {
     const Names harness = runtime_objects(emulated, {"emulated"});
     const Names model = target_.is_static_library()
                             ? Names{staging / archive_file}
-                            : Names{"@program.objects"} + runtime_objects(emulated, {"instance", "device"});
+                            : program_objects(emulated, "program") + runtime_objects(emulated, {"instance", "device"});
     link(emulated + Names{"-nostdlib", "-static", "-rtlib=compiler-rt"} + harness + model, staging / emulated_file);
   }
   write_file(staging / header_file, c_header(share, name, plan_));

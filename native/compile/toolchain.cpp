@@ -50,11 +50,10 @@ void Toolchain::cc(const std::vector<std::string>& arguments, const Path& folder
   run(command);
 }
 
-std::string Toolchain::runtime_object(const std::string& stem, std::vector<std::string> flags,
-                                      const Path& folder) const {
-  const std::string object = stem + ".o";
-  flags.insert(flags.end(), {"-c", share / (stem + ".c"), "-o", object});
-  std::string sources;
+std::string Toolchain::object_of(const Path& source, std::vector<std::string> flags, const Path& folder) const {
+  const std::string object = source.filename().replace_extension("o");
+  flags.insert(flags.end(), {"-c", source.filename(), "-o", object});
+  std::string sources = read_file(source);
   for (const Path& file : std::set<Path>(fs::directory_iterator(share), {})) {
     if (file.extension() == ".h" || file.extension() == ".c") sources += read_file(file);
   }
@@ -63,6 +62,7 @@ std::string Toolchain::runtime_object(const std::string& stem, std::vector<std::
   if (!fs::exists(cached)) {
     fs::create_directories(cached.parent_path());
     const TemporaryFolder fresh(cached.parent_path());
+    fs::copy_file(source, fresh.path() / source.filename());
     cc(flags, fresh.path());
     fs::rename(fresh.path() / object, cached);
   }

@@ -12,10 +12,9 @@ struct Toolchain {
   /// `zig cc` with these arguments, run in `folder`.
   void cc(const std::vector<std::string>& arguments, const Path& folder) const;
 
-  /// Puts the object of one of the runtime's files in `folder`, and gives its name. Many models share it, so it is
-  /// cached.
-  [[nodiscard]] std::string runtime_object(const std::string& stem, std::vector<std::string> flags,
-                                           const Path& folder) const;
+  /// Puts the object of a C file in `folder`, through the cache, and gives its name. The file may include only the
+  /// runtime's and the system's headers.
+  [[nodiscard]] std::string object_of(const Path& source, std::vector<std::string> flags, const Path& folder) const;
 
   Path zig;
   Path halide_libraries;

@@ -99,13 +99,16 @@ nb::list declared_inputs(const Path& path) {
   return list;
 }
 
-std::unique_ptr<Build> build_graph(const Graph& graph, const std::string& target, const std::vector<Path>& packages) {
+std::unique_ptr<Build> build_graph(const Graph& graph, const std::string& target, const std::vector<Path>& packages,
+                                   bool runs_only_here) {
   const auto stop_if_interrupted = [](size_t, size_t) {
     const nb::gil_scoped_acquire locked;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   };
-  return std::make_unique<Build>(
-      graph, CompileOptions{.target = target, .progress = stop_if_interrupted, .package_folders = packages});
+  return std::make_unique<Build>(graph, CompileOptions{.target = target,
+                                                       .progress = stop_if_interrupted,
+                                                       .package_folders = packages,
+                                                       .runs_only_here = runs_only_here});
 }
 
 /// `trace` gets the model's name and the options' shapes, types and constants, and gives a graph.

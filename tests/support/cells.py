@@ -33,7 +33,7 @@ def assert_same(result, expected, tolerance=1e-5):
 
 def plan_of(cell, *inputs):
     """The steps of the native model, one to a line, without their comments."""
-    build = sylvite._core.build(sylvite.trace(cell, *inputs).trace.graph, "native", [])
+    build = sylvite._core.build(sylvite.trace(cell, *inputs).trace.graph, "native", [], True)
     return [line.partition("  #")[0].strip() for line in build.plan().splitlines()]
 
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from _sylvite_command import package_folders
+
 from sylvite import _core
-from sylvite._paths import package_folders
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -75,10 +76,10 @@ class Model:
         return f"<sylvite.Model for {self.target}: {self.inputs} -> {self.outputs}>"
 
 
-def build_model(graph: _core.Graph, target: str) -> Model:
+def build_model(graph: _core.Graph, target: str, *, runs_only_here: bool = False) -> Model:
     if target == "reference":
         return Model(_core.load_reference(graph), None)
-    build = _core.build(graph, target, package_folders())
+    build = _core.build(graph, target, package_folders(), runs_only_here)
     return Model(build.load(), build.save)
 
 

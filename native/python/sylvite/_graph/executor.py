@@ -33,7 +33,7 @@ def signature_of(value: Any) -> Any:
 class Compiled:
     def __init__(self, traced: Traced, leaves: list[Any]) -> None:
         trace = traced.trace
-        self.model = build_model(trace.graph, context.get_context("device_target"))._loaded
+        self.model = build_model(trace.graph, context.get_context("device_target"), runs_only_here=True)._loaded
         self.guards_hold = trace.guards.hold
         self.inputs = traced.inputs
         self.fixed = {position: leaf for position, leaf in enumerate(leaves) if position not in traced.inputs}
