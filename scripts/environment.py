@@ -22,6 +22,8 @@ def run(*command: str | Path, **variables: str | Path) -> None:
     environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
     environment["PATH"] = os.pathsep.join([str(VENV / "bin"), str(ROOT / "node_modules/.bin"), environment["PATH"]])
     environment["ORT_DISABLE_TELEMETRY"] = "1"
+    # Installs leave bytecode to the first import, since most modules never get one.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     if status := subprocess.run(command, cwd=ROOT, env=environment, check=False).returncode:
         sys.exit(f"{' '.join(map(str, command[:6]))} failed with status {status}")
 
@@ -39,7 +41,7 @@ def install_python_groups(*groups: str) -> None:
         venv.create(VENV, with_pip=True, symlinks=True)
     requirements = [*PROJECT["build-system"]["requires"], *PROJECT["project"]["dependencies"], "cmake", "ninja"]
     requirements += [requirement for group in groups for requirement in PROJECT["dependency-groups"][group]]
-    run(PYTHON, "-m", "pip", "install", "--quiet", *requirements)
+    run(PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", *requirements)
 
 
 def install_sylvite(*, with_tests: bool) -> None:

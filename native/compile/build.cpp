@@ -119,7 +119,7 @@ void Build::generate(const std::string& program, const Plan& plan, const std::ve
   const auto symbols = compile_kernels(plan.kernels, isas, toolchain_, work_.path(), progress);
   write_file(work_.path() / (program + ".c"), host_program(plan, symbols, header));
   // Linking in the plan's order keeps the output's bytes the same from machine to machine.
-  std::string objects;
+  std::string objects = program + ".o\n";
   std::set<std::string> listed;
   for (const std::vector<std::string>& versions : symbols) {
     for (const std::string& symbol : versions) objects += listed.insert(symbol).second ? symbol + ".o\n" : "";

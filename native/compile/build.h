@@ -50,7 +50,7 @@ class Build {
   [[nodiscard]] std::vector<std::string> c_flags() const;
   [[nodiscard]] std::vector<std::string> runtime_objects(const std::vector<std::string>& flags,
                                                          std::vector<std::string> stems) const;
-  /// A host program's object, and then its kernels'.
+  /// Compiles a host program. Gives the arguments that link it and its kernels.
   [[nodiscard]] std::vector<std::string> program_objects(const std::vector<std::string>& flags,
                                                          const std::string& program) const;
 

@@ -60,13 +60,13 @@ Names Build::c_flags() const {
 
 Names Build::runtime_objects(const Names& flags, Names stems) const {
   for (std::string& stem : stems)
-    stem = toolchain_.object_of(toolchain_.share / (stem + ".c"), c_flags() + flags, work_.path());
+    stem = toolchain_.compile_object(toolchain_.share / (stem + ".c"), c_flags() + flags, work_.path());
   return stems;
 }
 
 Names Build::program_objects(const Names& flags, const std::string& program) const {
-  return {toolchain_.object_of(work_.path() / (program + ".c"), c_flags() + flags, work_.path()),
-          "@" + program + ".objects"};
+  toolchain_.compile_object(work_.path() / (program + ".c"), c_flags() + flags, work_.path());
+  return {"@" + program + ".objects"};
 }
 
 void Build::link(const Names& arguments, const Path& output) const {
@@ -97,7 +97,8 @@ void Build::link_library(const Path& staging, const std::string& name) const {
   const Names bare = defined + Names{"-ffreestanding", "-fno-stack-protector"};
   // Hexagon's SDK too loads a user's code as a shared object.
   const Names flags = target_.library_flags + (target_.is_static_library() ? bare : defined) + Names{"-fPIC"};
-  const Names objects = program_objects(flags, "program") + runtime_objects(flags, {"instance", target_.platform});
+  // In an archive, the runtime must come before the kernels, whose weak symbols it replaces.
+  const Names objects = runtime_objects(flags, {"instance", target_.platform}) + program_objects(flags, "program");
   if (target_.is_static_library()) {
     run({.arguments = Names{toolchain_.zig, "ar", "rcsD", staging / archive_file} + objects, .folder = work_.path()});
   } else {

@@ -50,7 +50,7 @@ void Toolchain::cc(const std::vector<std::string>& arguments, const Path& folder
   run(command);
 }
 
-std::string Toolchain::object_of(const Path& source, std::vector<std::string> flags, const Path& folder) const {
+std::string Toolchain::compile_object(const Path& source, std::vector<std::string> flags, const Path& folder) const {
   const std::string object = source.filename().replace_extension("o");
   flags.insert(flags.end(), {"-c", source.filename(), "-o", object});
   std::string sources = read_file(source);

@@ -14,7 +14,7 @@ struct Toolchain {
 
   /// Puts the object of a C file in `folder`, through the cache, and gives its name. The file may include only the
   /// runtime's and the system's headers.
-  [[nodiscard]] std::string object_of(const Path& source, std::vector<std::string> flags, const Path& folder) const;
+  std::string compile_object(const Path& source, std::vector<std::string> flags, const Path& folder) const;
 
   Path zig;
   Path halide_libraries;

@@ -245,12 +245,10 @@ def test_an_old_v8_gets_the_plain_module(layers, tmp_path):
     sylvite.compile(layers, target="web").save(tmp_path / "m")
     (tmp_path / "page.html").write_text("""<script type="module">
         import { fetchFiles } from "./m/index.js";
-        const lengths = [];
-        for (const v8 of ["12.4.254.21-node.33", "13.6.233.17-node.37"]) {
-          globalThis.process = { versions: { v8 } };
-          lengths.push((await fetchFiles()).wasm.length);
-        }
-        fetch("/", { method: "POST", body: JSON.stringify(lengths) });
+        const current = await fetchFiles();
+        delete Atomics.pause;
+        const old = await fetchFiles();
+        fetch("/", { method: "POST", body: JSON.stringify([old.wasm.length, current.wasm.length]) });
     </script>""")
     plain, relaxed = ((tmp_path / "m" / name).stat().st_size for name in ("model.wasm", "model.relaxed.wasm"))
     assert report_of(tmp_path, "chromium", "work/page.html") == [plain, relaxed] != [plain, plain]

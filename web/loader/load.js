@@ -22,13 +22,10 @@ const PROBE = [
   253, 15, 65, 127, 253, 15, 65, 0, 253, 15, 253, 147, 2, 253, 27, 0, 11,
 ];
 
-// Node 22's V8 does a whole trip's loads first, and so spills the tiles of a relaxed module.
-const OLDEST_RELAXED_V8 = 13;
-
 function takesRelaxed() {
-  if (parseInt(globalThis.process?.versions?.v8) < OLDEST_RELAXED_V8) return false;
   const bytes = Uint8Array.from(PROBE);
-  if (!WebAssembly.validate(bytes)) return false;
+  // A V8 that is too old for Atomics.pause does a whole trip's loads first, and so spills a relaxed module's tiles.
+  if (!WebAssembly.validate(bytes) || !("pause" in Atomics)) return false;
   const { p } = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
   return /** @type {(weight: number) => number} */ (p)(signature.leastWeight) === 4 * signature.leastWeight * 255;
 }
