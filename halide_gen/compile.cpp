@@ -62,6 +62,7 @@ ir::Stmt lower(const Algorithm& algorithm, const Scheduled& scheduled, Width wid
   output.never_partition_all();
   const Halide::Module module = Halide::Pipeline(output).compile_to_module(algorithm.arguments, "kernel", target);
   ir::Stmt body = UsePointers().mutate(module.get_function_by_name("kernel").body);
+  if (scheduled.overlap) body = skip_overlap(body, *scheduled.overlap);
   const Expr output_pointer = pointer(pointer_name(buffer_name(0)));
   // LLVM learns from a store that its pointer is not null, but not that it differs from 1.
   const Expr zero = Halide::cast<int32_t>(Halide::reinterpret<uint64_t>(output_pointer) == 1);

@@ -1,6 +1,7 @@
 // The schedule families. Each defines a kernel's pipeline and schedules it.
 #pragma once
 
+#include "halide_gen/overlap.h"
 #include "halide_gen/prefetch.h"
 
 namespace sylvite::halide_gen {
@@ -15,6 +16,7 @@ struct Scheduled {
   Halide::Func output;
   Halide::Expr condition = Halide::Internal::const_true();  ///< On the sizes, for this schedule to be right.
   std::optional<Stream> stream{};
+  std::optional<Overlap> overlap{};
 
   void require(const Algorithm& algorithm, const Dim& extent, int tile) {
     if (!extent.is_constant() && tile > 1) condition = condition && algorithm.index(extent) >= tile;

@@ -27,8 +27,8 @@ struct Names {
   Var row;
   Var lane{"lane"};
   Var vector{"vector"};
-  Var row_in_tile{"row_in_tile"};
-  Var block{"block"};
+  Var row_in_tile{row_in_tile_name};
+  Var block{row_block_name};
 };
 
 /// The factor that all the tile's rows share, if it is too large for the cache.
@@ -150,16 +150,23 @@ Scheduled schedule_tile(Algorithm& algorithm, Width width) {
   const Halide::LoopLevel level(output, outer[0]);
   if (tile.rows > 1) {
     const Dim& rows = kernel.loop(tile.row_loop).extent;
+    // Rounding down would leave a length of 128 a second block of one tile, which reads all the weights again.
+    const int tiles_in_block = (rows_in_block + tile.rows - 1) / tile.rows;
     output.split(names.row, names.row, names.row_in_tile, tile.rows,
                  tile.has_spare_rows ? TailStrategy::GuardWithIf : TailStrategy::ShiftInwards);
     result.require(algorithm, rows, tile.has_spare_rows ? 2 : tile.rows);
     order.emplace_back(names.row_in_tile);
     if (!tile.has_spare_rows && large_shared_factor(kernel, reduction, tile) &&
         !proves_at_most(rows, int64_t{2} * rows_in_block)) {
-      output.split(names.row, names.block, names.row, rows_in_block / tile.rows, TailStrategy::GuardWithIf);
+      output.split(names.row, names.block, names.row, tiles_in_block, TailStrategy::GuardWithIf);
       outer.emplace_back(names.block);
     }
-    if (!is_staged) output.unroll(names.row_in_tile);
+    if (const int skipped = width == Width::full ? rows_to_skip(algorithm, tile) : 0; skipped > 0) {
+      result.overlap = {tile.row_loop, algorithm.index(rows), tile.rows, tile.columns(), tiles_in_block, skipped,
+                        !is_staged};
+    } else if (!is_staged) {
+      output.unroll(names.row_in_tile);
+    }
   }
   order.insert(order.end(), outer.begin(), outer.end());
   output.reorder(order);

@@ -26,6 +26,8 @@ constexpr int most_vectors = 8;
 constexpr int registers_for_vector = 4;
 // Up to this many rows cost little more than one, since the weights' memory sets the pace.
 constexpr int most_spare_rows = 4;
+// Above this share of useful rows, a second tile is not worth its code.
+constexpr double enough_useful = 0.95;
 
 bool blends(const Kernel& kernel) { return std::ranges::count(kernel.terms, Term::Kind::blend, &Term::kind) > 0; }
 
@@ -120,6 +122,15 @@ Tile best_tile(const Algorithm& algorithm, Width width, int most_rows, const std
 }
 
 }  // namespace
+
+int rows_to_skip(const Algorithm& algorithm, const Tile& tile) {
+  const Dim& rows = algorithm.kernel.loop(tile.row_loop).extent;
+  // A browser gains nothing measurable, and would have more to fetch and optimise.
+  if (algorithm.isa.is_jitted || algorithm.isa.has_fixed_lanes) return 0;
+  if (!algorithm.kernel.is_large_tile() || algorithm.kernel.panel == 0 || useful_share(rows, tile.rows) > enough_useful)
+    return 0;
+  return tile.rows - (static_cast<int>(size_of(rows)) % tile.rows);
+}
 
 int lanes_for_update(const Algorithm& algorithm, const Tile& tile) {
   const bool is_tall = tile.lanes > 1 && tile.rows >= tile.vectors && tile.columns() == algorithm.kernel.panel;

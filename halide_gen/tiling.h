@@ -21,6 +21,9 @@ struct Tile {
 
 Tile choose_tile(const Algorithm& algorithm, Width width);
 
+/// How many rows a second, shorter version of the tile should leave out, for where the last one overlaps. Often none.
+int rows_to_skip(const Algorithm& algorithm, const Tile& tile);
+
 /// Halide emits a multiply-add for each lane, and LLVM puts the vectors together again a column at a time. A tall tile
 /// would then hold a register for each row, so it takes each row as one long vector.
 int lanes_for_update(const Algorithm& algorithm, const Tile& tile);
