@@ -19,6 +19,8 @@ using Halide::Var;
 constexpr int64_t most_rows = 576;
 // A lone tile reads each blended weight once, so all of them must still be in that cache.
 constexpr int64_t most_bytes_for_lone_tile = 20 << 10;
+// A block's sums are so short that their loop counts. For browsers, unroll.cpp does this.
+constexpr int steps_in_short_trip = 4;
 
 /// The loops that neither a vector nor a blend takes.
 Loops row_loops(const Algorithm& algorithm) {
@@ -160,7 +162,12 @@ Scheduled schedule_blocks(Algorithm& algorithm, Width width) {
       .unroll(column)
       .unroll(row_in_tile);
   totals.unroll(column).unroll(row).update().reorder(lane, column, row, steps).unroll(column).unroll(row);
-  blended.reorder(chained<Halide::VarOrRVar>(Order{lane}, places, Order{column, step}));
+  if (!algorithm.isa.is_jitted) totals.update().unroll(steps, std::min(size.steps, steps_in_short_trip));
+  // The last blend's rows go by fastest, so that few results of an earlier one wait in registers.
+  Vars by_blend = places;
+  std::ranges::stable_partition(
+      by_blend, [&](const Var& place) { return depends_on(kernel.terms[reduction.operands[1]].dim, place.name()); });
+  blended.reorder(chained<Halide::VarOrRVar>(Order{lane}, by_blend, Order{column, step}));
   for (const Var& place : places) blended.unroll(place);
   return result;
 }
