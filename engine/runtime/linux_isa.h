@@ -46,8 +46,9 @@ static int sylvite_best_isa(void) {
 
 // Linux saves the matrix unit's registers only for a process that asks, and refuses one with a small signal stack.
 static bool sylvite_enable_isa(int isa) {
-  enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
-  return strcmp(sylvite_isas[isa], "amx") != 0 || syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+  const int request_permission = 0x1023;
+  const int tile_data = 18;
+  return strcmp(sylvite_isas[isa], "amx") != 0 || syscall(SYS_arch_prctl, request_permission, tile_data) == 0;
 }
 #endif
 
@@ -56,7 +57,7 @@ static int sylvite_chosen_isa(int last) {
   const char* const most = getenv("SYLVITE_MAX_ISA");
   const int best = sylvite_best_isa();
   int isa = 0;
-  while (isa < best && isa < last && !(most && strcmp(most, sylvite_isas[isa]) == 0)) ++isa;
+  while (isa < best && isa < last && (!most || strcmp(most, sylvite_isas[isa]) != 0)) ++isa;
   return sylvite_enable_isa(isa) ? isa : isa - 1;
 }
 

@@ -60,7 +60,7 @@ Names Build::c_flags() const {
 
 Names Build::runtime_objects(const Names& flags, Names stems) const {
   for (std::string& stem : stems)
-    stem = toolchain_.compile_object(toolchain_.share / (stem + ".c"), c_flags() + flags, work_.path());
+    stem = toolchain_.compile_object(toolchain_.share / stem.append(".c"), c_flags() + flags, work_.path());
   return stems;
 }
 

@@ -93,7 +93,7 @@ INSTANTIATE_TEST_SUITE_P(Each, Exact, ::testing::ValuesIn(target_names()), [](co
 TEST_P(Exact, RandomGraphsGiveTheEvaluatorsBits) {
   const std::vector<std::string> isas = runnable_isas(chosen_target(GetParam()));
   const unsigned start = setting("SYLVITE_FIRST_SEED", 0);
-  const unsigned end = start + setting("SYLVITE_EXACT_GRAPHS", 4 * graphs_in_batch);
+  const unsigned end = start + graph_count("SYLVITE_EXACT_GRAPHS", 4 * graphs_in_batch, GetParam());
   for (unsigned first = start; first < end; first += graphs_in_batch) {
     for (const bool optimizes : {true, false}) {
       CompileOptions options{

@@ -18,7 +18,7 @@ INSTANTIATE_TEST_SUITE_P(Each, OnTarget, ::testing::ValuesIn(target_names()),
 
 TEST_P(OnTarget, RandomGraphs) {
   const unsigned first = setting("SYLVITE_FIRST_SEED", 0);
-  for (unsigned seed = first; seed < first + setting("SYLVITE_GRAPHS", 30); ++seed) {
+  for (unsigned seed = first; seed < first + graph_count("SYLVITE_GRAPHS", 30, GetParam()); ++seed) {
     const auto graph = random_graph(seed);
     SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + print(*graph, 8));
     std::vector<NamedTensors> calls;

@@ -78,6 +78,14 @@ def test_the_same_model_gives_the_same_bytes(command, save, target, tmp_path, mo
     assert contents(tmp_path / "a/out") == contents(tmp_path / "b/out")
 
 
+def test_a_native_run_compiles_no_more_than_it_needs(affine, command, tmp_path, monkeypatch):
+    monkeypatch.setenv("SYLVITE_CACHE", str(cache := tmp_path / "cache"))
+    np.savez(tmp_path / "in.npz", x=np.ones((3, 2), np.float32), shift=np.float32(1))
+    command("run", affine, "--inputs", "in.npz")
+    assert len(list(cache.glob("kernels/*.o"))) == 1
+    assert not list(cache.rglob("libcompiler_rt.a"))
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [

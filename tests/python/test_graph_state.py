@@ -28,7 +28,9 @@ def compiles(monkeypatch):
     """The targets of the compiles that calls make."""
     made, build = [], sylvite._graph.executor.build_model
     monkeypatch.setattr(
-        sylvite._graph.executor, "build_model", lambda graph, target: made.append(target) or build(graph, target)
+        sylvite._graph.executor,
+        "build_model",
+        lambda graph, target, **options: made.append(target) or build(graph, target, **options),
     )
     return made
 

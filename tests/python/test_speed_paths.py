@@ -45,6 +45,19 @@ def test_threads_give_the_same_bits(target, layers, tmp_path):
         np.testing.assert_allclose(shared.run(inputs)["y"], session.run(None, inputs)[0], atol=1e-6)
 
 
+@pytest.mark.parametrize("rows", ["n", 49])
+@pytest.mark.parametrize("columns", [160, 150], ids=["unrolled", "staged"])
+def test_a_last_tile_that_skips_rows_leaves_none_out(save, rows, columns, tmp_path):
+    draw = partial(np.random.default_rng(3).integers, 1, 9)
+    w = draw((256, columns)).astype(np.float32)
+    text = f"m (float[{rows}, 256] x) => (float[{rows}, {columns}] y) {{ y = MatMul(x, w) }}"
+    sylvite.compile(save(with_weights(text, w=w))).save(tmp_path / "m")
+    model = sylvite.load(tmp_path / "m", threads=2)
+    for length in [*range(1, 30), *range(126, 140), *range(260, 270)] if rows == "n" else [rows]:
+        x = draw((length, 256)).astype(np.float32)
+        np.testing.assert_array_equal(model.run({"x": x})["y"], x @ w)
+
+
 @pytest.mark.parametrize(("more", "loops"), [("", True), (", float[n, 3, 1201, 1200] p", False)])
 def test_long_attention_runs_a_head_at_a_time_unless_its_scores_are_wanted(target, save, command, more, loops):
     path = save(f"""m (

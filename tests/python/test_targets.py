@@ -33,8 +33,7 @@ def bytes_of(outputs):
     "name",
     [
         "silero",
-        "gtcrn",
-        *(pytest.param(name, marks=pytest.mark.long) for name in ("ultraface", "minilm 16", "minilm int8 16")),
+        *(pytest.param(name, marks=pytest.mark.long) for name in ("gtcrn", "ultraface", "minilm 16", "minilm int8 16")),
     ],
 )
 def test_exact_results_have_the_same_bytes_everywhere(name, tmp_path, monkeypatch):
