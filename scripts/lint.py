@@ -46,7 +46,9 @@ def tidy_commands(units: dict[str, set[str]]) -> list[list[str]]:
     [halide] = VENV.glob("lib/python*/site-packages/halide/include")
     flags = ["-p", str(NATIVE), f"--extra-arg=-isystem{halide}"]
     alone = set(tracked("*.cpp", ":!examples")).difference(outside, *units.values())
-    return commands + [[file, *flags] for file in [*sorted(units), *sorted(alone)]]
+    # This check follows every path of calls that it can see, which in a unit takes many minutes.
+    commands += [[unit, *flags, "--checks=-bugprone-exception-escape"] for unit in sorted(units)]
+    return commands + [[file, *flags] for file in sorted(alone)]
 
 
 def lint_scripts() -> None:
