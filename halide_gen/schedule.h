@@ -6,7 +6,7 @@
 
 namespace sylvite::halide_gen {
 
-/// A last vector or tile is shifted back to overlap the one before, so no schedule has code for tails. That needs
+/// A last vector or tile is shifted back to overlap the one before, so a schedule needs no code for tails. That needs
 /// each loop to be as long as its tile; for symbolic extents that may not be, a narrower schedule takes over.
 /// A tile tries two more on the way: its rows along another loop, and spare rows. Other families take both as full.
 /// Only a product that suits a matrix unit starts with that.

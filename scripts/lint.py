@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import shlex
 import subprocess
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from emscripten import compiler_flags
-from environment import LIBRARIES, NATIVE, ROOT, VENV, install_python_groups, run, step
+from environment import LIBRARIES, NATIVE, ROOT, install_python_groups, run, step
 
 RUNTIME = "engine/runtime"
 LIBRARY = ["-DSYLVITE_NAME=example", "-DSYLVITE_FIRST_ISA=0", "-DSYLVITE_LAST_ISA=1", "-DSYLVITE_OVERREAD=128"]
@@ -20,15 +22,16 @@ def tracked(*patterns: str) -> list[str]:
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.splitlines()
 
 
-def sources_by_unit() -> dict[str, set[str]]:
-    """The build's units that hold the project's files."""
-    files = {command["file"] for command in json.loads((NATIVE / "compile_commands.json").read_text())}
+def built_units() -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each unit of the build that holds files of the project, with those and its flags."""
     included = re.compile(f'#include "{re.escape(str(ROOT))}/(?!build/)(.*)"')
-    units = {file: set(included.findall(Path(file).read_text())) for file in files if "/Unity/" in file}
-    return {unit: sources for unit, sources in units.items() if sources}
+    for entry in json.loads((NATIVE / "compile_commands.json").read_text()):
+        if "/Unity/" in entry["file"] and (sources := included.findall(Path(entry["file"]).read_text())):
+            words = shlex.split(entry["command"])
+            yield entry["file"], sources, words[1 : words.index("-o")]
 
 
-def tidy_commands(units: dict[str, set[str]]) -> list[list[str]]:
+def tidy_commands(by_unit: bool) -> list[list[str]]:
     """The C files are compiled with each model, and the consumers outside the build, so they bring their own flags."""
     outside = {
         f"{RUNTIME}/instance.c": [],
@@ -42,13 +45,15 @@ def tidy_commands(units: dict[str, set[str]]) -> list[list[str]]:
         "web/engine/bindings.cpp": ["-std=c++20", "-I.", f"-isystem{LIBRARIES}/conda/include", *compiler_flags()],
     }
     commands = [[file, "--", *flags] for file, flags in outside.items()]
-    # The examples need a model's header. A file that the build has only within a unit borrows the flags of some other.
-    [halide] = VENV.glob("lib/python*/site-packages/halide/include")
-    flags = ["-p", str(NATIVE), f"--extra-arg=-isystem{halide}"]
-    alone = set(tracked("*.cpp", ":!examples")).difference(outside, *units.values())
-    # This check follows every path of calls that it can see, which in a unit takes many minutes.
-    commands += [[unit, *flags, "--checks=-bugprone-exception-escape"] for unit in sorted(units)]
-    return commands + [[file, *flags] for file in sorted(alone)]
+    # The examples need a model's header.
+    others = set(tracked("*.cpp", ":!examples")).difference(outside)
+    for unit, sources, flags in built_units():
+        others -= set(sources)
+        # This check follows every path of calls that it can see, which in a unit takes many minutes.
+        whole = [[unit, "--checks=-bugprone-exception-escape"]]
+        commands += [[*each, "--", *flags] for each in (whole if by_unit else [[file] for file in sources])]
+    # These borrow the flags of some file that is built.
+    return commands + [[file, "-p", str(NATIVE)] for file in sorted(others)]
 
 
 def lint_scripts() -> None:
@@ -67,12 +72,7 @@ def lint_c(*, by_unit: bool) -> None:
     step("C and C++")
     run("clang-format", "--dry-run", "--Werror", *tracked("*.cpp", "*.h", "*.c"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(
-            pool.map(
-                lambda arguments: run("clang-tidy", "--quiet", *arguments),
-                tidy_commands(sources_by_unit() if by_unit else {}),
-            )
-        )
+        list(pool.map(lambda arguments: run("clang-tidy", "--quiet", *arguments), tidy_commands(by_unit)))
 
 
 if __name__ == "__main__":
